@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     pack.add_argument("--seed", type=int, default=0, help="for the order of small files")
     pack.add_argument("--no-shuffle", action="store_true", help="keep small files in sorted order")
-    pack.add_argument("--rows-per-batch", type=int, metavar="N", help="default: about 4 MiB")
+    pack.add_argument("--rows-per-batch", type=int, metavar="N", help="default: 4 to 16 MiB")
     pack.add_argument("--shard-bytes", default="256MiB", metavar="SIZE", help="default: 256MiB")
     pack.add_argument("--compression", choices=["lz4", "zstd"])
     pack.add_argument("--overwrite", action="store_true", help="replace earlier shards")

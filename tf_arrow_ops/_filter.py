@@ -97,9 +97,9 @@ class RowFilter:
             if name in text and misfit(self.expression, wide.remove(i))
         ]
 
-    def may_pass_nan(self, schema: pa.Schema) -> bool:
+    def may_pass_nan(self, schema: pa.Schema, needed: Sequence[str]) -> bool:
         """Parquet's statistics leave NaN out, so they cannot speak for such a filter."""
-        for field in map(schema.field, self.needs(schema)):
+        for field in map(schema.field, needed):
             if field.type in (pa.float32(), pa.float64()):
                 nan = {field.name: pa.scalar(math.nan, field.type)}
                 if possible_partitions(self.expression, self._widen(schema), [nan]):

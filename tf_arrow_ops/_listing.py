@@ -87,10 +87,25 @@ def _links_upwards(folder: str) -> bool:
     )
 
 
+def _glob(pattern: str) -> list[str]:
+    """`**` stands for any number of folders on every scheme, though gfile takes it for `*`."""
+    files = _storage.files(pattern)
+    head, recursive, tail = f"{pattern}/".partition("/**/")
+    if _storage.is_local(pattern) or not recursive:
+        return list(files.glob(pattern))
+    if not tail.strip("/"):
+        return list(files.glob(f"{head}/*"))  # The folders among these are then read whole.
+    matches = []
+    while files.glob(f"{head}/*"):
+        matches += _glob(f"{head}/{tail[:-1]}")
+        head += "/*"
+    return matches
+
+
 def _expand_glob(pattern: str, start: int, only_data: bool) -> list[Found]:
     base = pattern.rfind("/", 0, start) + 1
     escaped = glob.escape(pattern[:base]) + pattern[base:]
-    matches = sorted(match.rstrip("/") for match in _storage.files(pattern).glob(escaped))
+    matches = sorted(match.rstrip("/") for match in _glob(escaped))
     if only_data:
         for folder in {
             match.rpartition("/")[0]

@@ -2,8 +2,10 @@
 
 import datetime
 import decimal
+import itertools
 import math
 import numbers
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,12 +27,21 @@ class FlatTensor:
         return [".".join(self.path[:length]) for length in range(len(self.path), 0, -1)]
 
 
+def _in_column_unit(value: np.generic, kind: pa.DataType) -> int | None:
+    try:
+        return pa.scalar(value).cast(kind).value if pa.types.is_temporal(kind) else None
+    except pa.ArrowException:
+        return None
+
+
 def _stored(value: Any, flat: FlatTensor) -> bytes | None:
     """The value as the tensor stores it, or None if it would not be the same value there."""
-    if isinstance(value, np.generic):
-        value = value.item()
     if flat.arrow_type is None:
         return b""  # A null list is empty, whatever the value.
+    if isinstance(value, np.datetime64 | np.timedelta64) and isinstance(value.item(), int):
+        value = _in_column_unit(value, flat.arrow_type)  # `item` forgets a unit such as ns.
+    elif isinstance(value, np.generic):
+        value = value.item()
     if flat.dtype == "string":
         return value.encode() if isinstance(value, str) else value if type(value) is bytes else None
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
@@ -60,11 +71,9 @@ def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{name}", value
 
 
-def _check(name: str, value: Any, tensors: Sequence[FlatTensor], others: Sequence[str]) -> None:
-    reached = [flat for flat in tensors if name in flat.names()]
+def _check(name: str, value: Any, reached: Sequence[FlatTensor], unselected: set[str]) -> None:
     if not reached:
-        selected = {flat.path[0] for flat in tensors}
-        if not any(f"{name}.".startswith(f"{other}.") for other in set(others) - selected):
+        if unselected.isdisjoint(itertools.accumulate(name.split("."), "{}.{}".format)):
             raise ValueError(f"fill_nulls names {name!r}, but there is no such column")
         return
     if isinstance(value, list | tuple) and not value:  # Asks only for empty lists.
@@ -85,8 +94,13 @@ def null_rules(
     """
     by_name = dict(_dotted(fill_nulls)) if isinstance(fill_nulls, Mapping) else {}
     default = None if isinstance(fill_nulls, Mapping) else fill_nulls
+    reached = defaultdict(list)
+    for flat in tensors:
+        for name in flat.names():
+            reached[name].append(flat)
+    unselected = set(other_names).difference(flat.path[0] for flat in tensors)
     for name, value in by_name.items():
-        _check(name, value, tensors, other_names)
+        _check(name, value, reached[name], unselected)
     rules = []
     for flat in tensors:
         value = next((by_name[name] for name in flat.names() if name in by_name), default)

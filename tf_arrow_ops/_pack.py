@@ -37,11 +37,6 @@ class Content:
             report(table.num_rows)
 
 
-def _read(path: str, size: int = -1) -> bytes:
-    with _storage.files(path).GFile(path, "rb") as file:
-        return file.read(size)
-
-
 def _name(file: Found) -> str:
     return file.path.rpartition("/")[2]
 
@@ -67,7 +62,7 @@ def _small_files(files: Sequence[Found], seed: int | None) -> Content:
             paths = [
                 "/".join([*f.folders, _name(f)]).encode(errors="backslashreplace") for f in some
             ]
-            contents = _storage.side_by_side(_read, [file.path for file in some])
+            contents = _storage.side_by_side(_storage.read, [file.path for file in some])
             columns = {
                 "data": pa.array(contents, pa.large_binary()),
                 "path": pa.array(paths, pa.string()),
@@ -106,9 +101,10 @@ def _arrow_tables(files: Sequence[Found]) -> Iterator[pa.Table]:
 
 
 def _detect(files: Sequence[Found]) -> str:
-    if files and _read(files[0].path, 8).startswith(_TABLE_STARTS):
+    first = next((file.path for file in files if not _tfrecords.is_empty(file.path)), None)
+    if first and _storage.read(first, 8).startswith(_TABLE_STARTS):
         return "arrow"
-    return "tfrecord" if files and _tfrecords.compression_of(files[0].path) is not None else "files"
+    return "tfrecord" if first and _tfrecords.compression_of(first) is not None else "files"
 
 
 def _is_data(file: Found) -> bool:

@@ -1,8 +1,11 @@
 """A Parquet file: pyarrow decodes one row group at a time, from ranges that we fetch."""
 
+import collections
 import contextlib
 import functools
+import itertools
 import struct
+import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -42,6 +45,11 @@ class ParquetSource:
         groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
         if any(group.num_columns != len(self._leaves) for group in groups):
             raise pa.ArrowInvalid("a row group does not have the schema's columns")
+        self._leaves_below: dict[str, list[int]] = collections.defaultdict(list)
+        for i, leaf in enumerate(self._leaves):
+            for name in itertools.accumulate(leaf.split("."), "{}.{}".format):
+                self._leaves_below[name].append(i)
+        self.footer_bytes = len(index.header)
         self.path = index.version.path
         self.schema = file.schema_arrow
 
@@ -49,10 +57,10 @@ class ParquetSource:
         groups: Sequence[int] = range(self._metadata.num_row_groups)
         masks: Sequence[Any] = [None] * len(groups)
         if row_filter is not None:
-            if not row_filter.may_pass_nan(self.schema):
+            needed = row_filter.needs(self.schema)
+            if not row_filter.may_pass_nan(self.schema, needed):
                 groups = row_filter.row_groups(self._footer_only, self.schema)
             # Knowing the rows now keeps cardinality, shares and checkpoints exact.
-            needed = row_filter.needs(self.schema)
             masks = [row_filter.mask(self.read(group, needed)) for group in groups]
         batches = []
         for group, mask in zip(groups, masks, strict=True):
@@ -87,13 +95,8 @@ class ParquetSource:
         return pa.schema([self._coded[1].field(name) for name in names])
 
     def _chunks(self, group: int, names: Sequence[str]) -> list[Any]:
-        prefixes = tuple(f"{name}." for name in names)
-        row_group = self._metadata.row_group(group)
-        return [
-            row_group.column(i)
-            for i, leaf in enumerate(self._leaves)
-            if f"{leaf}.".startswith(prefixes)
-        ]
+        leaves = sorted({i for name in names for i in self._leaves_below[name]})
+        return list(map(self._metadata.row_group(group).column, leaves))
 
     def _decoded_bytes(self, group: int, names: Sequence[str]) -> int:
         """An estimate. Refuses a row group that would grow out of all proportion."""
@@ -138,7 +141,35 @@ class ParquetSource:
             yield self.read(group, self.schema.names)
 
 
-@functools.lru_cache(maxsize=64)
+class _Footers:
+    """The files read last. A shuffle comes back to every file, so as many are kept as fit."""
+
+    _LEAST_FILES = 64
+    _MOST_FILES = 4096
+    _MOST_BYTES = 32 << 20  # As stored. Parsed, they take several times as much.
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._sources: dict[tuple[FileVersion, int], ParquetSource] = {}
+        self._bytes = 0
+
+    def get(self, version: FileVersion, checksum: int) -> ParquetSource:
+        key = version, checksum
+        source = self._sources.get(key) or _reopen(*key)
+        with self._lock:
+            if self._sources.pop(key, None) is None:
+                self._bytes += source.footer_bytes
+            self._sources[key] = source
+            while len(self._sources) > (
+                self._LEAST_FILES if self._bytes > self._MOST_BYTES else self._MOST_FILES
+            ):
+                self._bytes -= self._sources.pop(next(iter(self._sources))).footer_bytes
+        return source
+
+
+_footers = _Footers()
+
+
 def _reopen(version: FileVersion, checksum: int) -> ParquetSource:
     index = _native.index_file(version)
     if zlib.crc32(index.header) != checksum:
@@ -150,7 +181,7 @@ def _reopen(version: FileVersion, checksum: int) -> ParquetSource:
 
 def read_batch(request: _wire.Reader) -> pa.RecordBatch:
     version = FileVersion(request.text(), request.integer(), request.text())
-    source = _reopen(version, request.integer())
+    source = _footers.get(version, request.integer())
     names = [request.text() for _ in range(request.integer())]
     table = source.read(request.integer(), names, coded=True)
     if packed := request.string():

@@ -14,8 +14,8 @@ READ_MODES = ("auto", "mmap", "pread")
 
 def _plan_file(part: Part, names: Sequence[str]) -> FilePlan:
     source = part.source
-    own = [name for name in names if name in source.schema.names]
-    columns = select(source.schema, own, source.path)
+    own = set(source.schema.names)
+    columns = select(source.schema, [name for name in names if name in own], source.path)
     with blaming(source.path):
         return source.plan(columns, part.row_filter)
 

@@ -3,9 +3,11 @@
 pyarrow encodes the messages, but aligns to 8. Here their buffers are moved and the footer is made.
 """
 
+import io
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -80,15 +82,47 @@ class EncodedBatch:
     dictionaries: list[AlignedMessage]
 
 
-def encode(batch: pa.RecordBatch, compression: str | None) -> EncodedBatch:
-    sink = pa.BufferOutputStream()
+class _Written(io.RawIOBase):
+    """Collects what a stream writer gives, until it is taken."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes | pa.Buffer] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._parts.append(data)
+        return len(data)
+
+    def take(self) -> pa.Buffer:
+        parts, self._parts = self._parts, []
+        sink = pa.FixedSizeBufferWriter(joined := pa.allocate_buffer(sum(map(len, parts))))
+        sink.writelines(parts)
+        return joined
+
+
+def encode(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], compression: str | None
+) -> Iterator[EncodedBatch]:
+    """All go through one stream, so that pyarrow encodes a dictionary only when it changes."""
     options = pa.ipc.IpcWriteOptions(
         metadata_version=pa.ipc.MetadataVersion.V5, use_legacy_format=False, compression=compression
     )
-    with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
-        writer.write_batch(batch)
-    _, *dictionaries, message = pa.ipc.MessageReader.open_stream(sink.getvalue())
-    return EncodedBatch(batch.num_rows, _aligned(message), [_aligned(d) for d in dictionaries])
+    written = _Written()
+    dictionaries: dict[bytes, AlignedMessage] = {}
+    with pa.ipc.new_stream(pa.PythonFile(written, "w"), schema, options=options) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+            *before, message = pa.ipc.MessageReader.open_stream(written.take())
+            dictionaries |= {_id(m): _aligned(m) for m in before if m.type == "dictionary"}
+            yield EncodedBatch(batch.num_rows, _aligned(message), list(dictionaries.values()))
+
+
+def _id(dictionary: pa.Message) -> bytes:
+    metadata = dictionary.metadata.to_pybytes()
+    position = _field(metadata, _header(metadata), 0)
+    return metadata[position : position + 8] if position else bytes(8)
 
 
 def _footer(

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from tf_arrow_ops import _native
+from tf_ingest import _paths
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -37,19 +38,17 @@ class _Local:
 
 
 def is_local(path: str) -> bool:
-    return "://" not in path
+    return not _paths.scheme_of(path)
 
 
 def is_s3(path: str) -> bool:
-    return path.startswith(("s3://", "s3e://"))
+    return _paths.scheme_of(path) in _paths.S3_SCHEMES
 
 
 def normalize(path: str | bytes | os.PathLike[str]) -> str:
-    """A URL, or an absolute path, so that it still holds after a change of directory."""
-    text = os.fsdecode(path).removeprefix("file://")
-    if not text:
+    if not os.fsdecode(path).removeprefix("file://"):
         raise ValueError("the path is empty")
-    return os.path.abspath(os.path.expanduser(text)) if is_local(text) else text
+    return _paths.normalize(path)
 
 
 def join(folder: str, name: str) -> str:
@@ -64,6 +63,11 @@ def files(path: str) -> Any:
     if is_s3(path):
         importlib.import_module("tf_s3e_filesystem")
     return gfile
+
+
+def read(path: str, size: int = -1) -> bytes:
+    with files(path).GFile(path, "rb") as file:
+        return file.read(size)
 
 
 def side_by_side(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:

@@ -80,6 +80,14 @@ def _from_mapping(columns: Mapping[str, Any]) -> pa.Table:
     return pa.table(arrays)
 
 
+def _from_pandas(frame: Any) -> pa.Table:
+    """Levels of the index that have a name, such as the keys of a groupby, become columns."""
+    named = [name is not None and name not in frame.columns for name in frame.index.names]
+    table = pa.Table.from_pandas(frame, preserve_index=any(named))
+    first = len(frame.columns)
+    return table.select([*range(first), *(first + i for i, kept in enumerate(named) if kept)])
+
+
 def is_whole_table(data: Any) -> bool:
     """Whether all of `data` is in memory, or mapped, already."""
     if isinstance(data, pa.Table | pa.RecordBatch | Mapping):
@@ -99,7 +107,7 @@ def as_table(data: Any) -> pa.Table:
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if _comes_from(data, "pandas") and hasattr(data, "columns"):
-        return pa.Table.from_pandas(data, preserve_index=False)
+        return _from_pandas(data)
     if isinstance(data, pa.Table):
         return data
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):

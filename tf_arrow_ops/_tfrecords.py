@@ -1,5 +1,6 @@
 """TFRecord files as tables. A first pass over the Examples finds each feature's type and length."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,10 +9,22 @@ import pyarrow as pa
 from google.protobuf.message import DecodeError
 from tqdm import tqdm
 
-from tf_arrow_ops import _native
+from tf_arrow_ops import _native, _storage
 
 _TYPES = {"bytes_list": pa.large_binary(), "float_list": pa.float32(), "int64_list": pa.int64()}
 _RECORDS_AT_ONCE = 128
+
+
+def is_empty(path: str) -> bool:
+    """Whether a file holds no record, compressed or not, as Beam and Spark leave some shards."""
+    start = _storage.read(path, 4096)
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Either header, gzip's or zlib's.
+    try:
+        return not start or (
+            not stream.decompress(start, 1) and stream.eof and not stream.unused_data
+        )
+    except zlib.error:
+        return False
 
 
 def compression_of(path: str) -> str | None:
@@ -49,7 +62,7 @@ class Records:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self._tf = _native.tensorflow()
-        self._compressions = {path: compression_of(path) or "" for path in paths}
+        self._compressions = {p: compression_of(p) or "" for p in paths if not is_empty(p)}
         self.count = 0
         self.notes: list[str] = []
         self._features: dict[str, _Feature] | None = {}

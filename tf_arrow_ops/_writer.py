@@ -37,7 +37,8 @@ def write_dataset(
       data: a dict of arrays whose first axis is the row, a pyarrow table or reader, a DataFrame,
         or an iterable or tf.data.Dataset of such batches, which is read once, in bounded memory.
       directory: a folder on any scheme. It is made if it is missing.
-      rows_per_batch: rows in a stored batch. By default a power of two that takes about 4 MiB.
+      rows_per_batch: rows in a stored batch. By default a power of two that takes about 4 MiB,
+        or up to 16 MiB to hold 64 rows.
       shard_bytes: the size past which a shard takes no further batch.
       compression: "lz4" or "zstd". Reading then has to decompress.
       overwrite: replaces the shards of an earlier call, once the new ones are whole.
@@ -61,7 +62,7 @@ def write_dataset(
     if not schema.names:
         raise ValueError("there is nothing to write: the data has no columns")
     files.makedirs(folder)
-    batches = (encode(batch, codec) for batch in rebatch(tables, rows_per_batch))
+    batches = encode(schema, rebatch(tables, rows_per_batch), codec)
     unfinished: list[str] = []
     try:
         _write_shards(folder, schema, batches, limit, unfinished)

@@ -1,6 +1,5 @@
 """Each fault gives an error that names the file and the cause."""
 
-import contextlib
 import os
 import random
 import struct
@@ -170,9 +169,11 @@ def test_flipped_bytes_give_tensors_or_an_error():
     for _ in range(300):
         damaged = bytearray(data)
         damaged[draw.randrange(len(data))] = draw.choice([0x7F, 0x80, 0xFF])
-        with contextlib.suppress(tf.errors.OpError):
+        try:
             decode(tf.constant(bytes(damaged)))
             decoded += 1
+        except tf.errors.OpError as error:
+            assert not isinstance(error, tf.errors.InternalError)
     assert 0 < decoded < 300
 
 

@@ -103,3 +103,13 @@ def test_shards_below_the_source_are_not_packed_again(tmp_path):
     for _ in range(2):
         assert _main(["pack", str(tmp_path), str(tmp_path / "shards"), "--overwrite"]) == 0
     assert ids_of(arrow_ops.dataset(tmp_path / "shards")) == [1]
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+def test_shards_with_no_records_are_passed_over(pack, tmp_path, compression):
+    for name, ids in {"a": [], "b": [1, 2], "c": []}.items():
+        write_records(
+            tmp_path / "in" / name, [example(id=("int64", [i])) for i in ids], compression
+        )
+    assert pack() == 0
+    assert ids_of(arrow_ops.dataset(tmp_path / "out")) == [1, 2]

@@ -276,3 +276,13 @@ def test_an_unsupported_column_matters_only_if_chosen(tmp_path):
     assert rows_of(arrow_ops.dataset(path, columns="id")) == {"id": [5, 6]}
     with pytest.raises(ValueError, match="column 'u' is of type dense_union"):
         arrow_ops.dataset(path)
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_a_numpy_time_fills_in_the_column_s_unit(unit):
+    instant = np.datetime64("1970-01-02", unit)
+    assert plain(decoded(pa.array([None], pa.timestamp("ms")), fill_nulls=instant)) == [86_400_000]
+    span = instant - np.datetime64(0, unit)
+    assert plain(decoded(pa.array([None], pa.duration("s")), fill_nulls=span)) == [86_400]
+    with pytest.raises(ValueError, match="does not fit"):
+        decoded(pa.array([None], pa.int64()), fill_nulls={"x": span})

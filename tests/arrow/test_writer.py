@@ -201,3 +201,13 @@ def test_a_folder_whose_renames_failed_is_refused(tmp_path):
     (tmp_path / "part-00001.arrow").rmdir()
     arrow_ops.write_dataset({"id": [1, 2]}, tmp_path, **options)
     assert ids_of(arrow_ops.dataset(tmp_path)) == [1, 2]
+
+
+@pytest.mark.parametrize("compression", [None, "zstd"])
+def test_every_shard_has_the_dictionaries_that_were_encoded_once(tmp_path, compression):
+    words = [pa.array([f"{c}{i}" for i in range(100)]).dictionary_encode() for c in "ab"]
+    table = pa.table(words, ["a", "b"])
+    options = {"rows_per_batch": 10, "shard_bytes": 1, "compression": compression}
+    paths = arrow_ops.write_dataset(table, tmp_path, **options)
+    assert len(paths) == 10
+    assert read_back(paths).to_pylist() == table.to_pylist()

@@ -49,6 +49,10 @@ class Link:
         """Those that have started since the log was cleared, in order."""
         return [each for each in self._call("requests") if method in (None, each.method)]
 
+    def bytes_down(self, method: str | None = None) -> int:
+        """In the replies to those requests."""
+        return sum(each.bytes_down for each in self.requests(method))
+
     def clear_requests(self) -> None:
         self._call("clear_requests")
 
