@@ -2,8 +2,9 @@
 
 import argparse
 import os
-import runpy
 import sys
+
+from tf_ingest._script import run_script
 
 
 def _main() -> None:
@@ -16,9 +17,7 @@ def _main() -> None:
     script = parser.parse_args(sys.argv[1:2]).script
     if not os.path.exists(script):
         parser.error(f"there is no script {script!r}")
-    del sys.argv[0]
-    sys.path[0] = os.path.dirname(os.path.realpath(script))
-    runpy.run_path(script, run_name="__main__")
+    run_script(sys.argv[1:])
 
 
 if __name__ == "__main__":

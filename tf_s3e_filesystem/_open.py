@@ -50,11 +50,20 @@ def open(
     if mode[0] == "r":
         file = cast(IO[bytes], io.BufferedReader(ObjectReader(path), _BUFFER_BYTES))
     else:
-        file = cast(IO[bytes], ObjectWriter(path, append=mode[0] == "a"))
+        file = cast(IO[bytes], (_TextBuffer if text else ObjectWriter)(path, append=mode[0] == "a"))
     return _TextFile(file, encoding or "utf-8", errors, newline) if text else file
 
 
+class _TextBuffer(ObjectWriter):
+    def seekable(self) -> bool:
+        """Only then does `io` ask `tell` whether a byte-order mark is due."""
+        return True
+
+
 class _TextFile(io.TextIOWrapper):
+    def seekable(self) -> bool:
+        return self.readable()
+
     def __exit__(self, *exception: Any) -> None:
         # As for a binary file, a `with` block that raises leaves the object as it was.
         if exception[0] is not None and isinstance(self.buffer, ObjectWriter):

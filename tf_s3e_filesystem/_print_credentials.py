@@ -1,7 +1,8 @@
 """Prints the credentials that the AWS CLI would use, for native/client/credential_cache.h.
 
-The core runs it by path, as `_print_credentials.py PROFILE REGION CA_BUNDLE`, where any may be
-empty. It must not import its own package, which would load the core and check every setting.
+The core runs it by path, as `_print_credentials.py PROFILE REGION CA_BUNDLE NAME=VALUE...`, where
+any may be empty. The last are variables as the parent understood them. It must not import its own
+package, which would load the core and check every setting.
 """
 
 import collections
@@ -23,7 +24,10 @@ _NONE_FOUND = (
 _NETWORK_ERRORS = (botocore.exceptions.ConnectionError, botocore.exceptions.HTTPClientError)
 
 
-def _answer(profile: str, region: str, ca_bundle: str) -> list[str]:
+def _answer(profile: str, region: str, ca_bundle: str, *variables: str) -> list[str]:
+    os.environ.update(variable.split("=", 1) for variable in variables)
+    for name in [name for name, value in os.environ.items() if name[:4] == "AWS_" and not value]:
+        del os.environ[name]
     session = botocore.session.Session(profile=profile or None)
     session.set_config_variable("region", region)
     if ca_bundle:

@@ -35,6 +35,8 @@ def secure(secure_minio, monkeypatch):
 
 def test_tensorflow_ios_endpoint_variables(stored, link, monkeypatch):
     monkeypatch.delenv("AWS_ENDPOINT_URL")
+    # If the variables were ignored, the request for AWS's own host would end here.
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:9")
     monkeypatch.setenv("S3_ENDPOINT", f"127.0.0.1:{link.port}")
     monkeypatch.setenv("S3_USE_HTTPS", "0")
     assert tf.io.read_file(stored.put("f", b"plain")) == b"plain"

@@ -195,3 +195,26 @@ def test_no_secret_reaches_the_log_or_an_error(stored, link, monkeypatch, capfd)
     log = capfd.readouterr().err
     assert f"HEAD {stored.url('f')}" in log
     assert "hush" not in log + failure.value.message
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({"AWS_PROFILE": "a", "AWS_DEFAULT_PROFILE": "b"}, "a"),
+        ({"AWS_DEFAULT_PROFILE": "b"}, "b"),
+        ({"AWS_PROFILE": '"a"'}, "a"),
+        ({"AWS_PROFILE": "", "AWS_SHARED_CREDENTIALS_FILE": ""}, "default"),
+    ],
+)
+def test_keys_come_from_the_profile_that_gives_the_settings(
+    home, signer, monkeypatch, variables, expected
+):
+    (home / "credentials").write_text(
+        "".join(
+            f"[{name}]\naws_access_key_id={name}\naws_secret_access_key=secret\n"
+            for name in ("default", "a", "b")
+        )
+    )
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert signer() == (expected, None)

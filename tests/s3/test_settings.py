@@ -113,7 +113,6 @@ def test_the_profile_fills_in_what_the_environment_leaves_out(handed_over, tmp_p
     ids=lambda text: text.rpartition("/")[2],
 )
 def test_a_bad_variable_is_named_and_no_secret_is(bucket, monkeypatch, variable, value):
-    monkeypatch.delenv("S3E_STALL_TIMEOUT", raising=False)
     monkeypatch.setenv(variable, value)
     with pytest.raises(tf.errors.InvalidArgumentError, match=variable) as failure:
         tf.io.gfile.exists(f"s3://{bucket}/key")

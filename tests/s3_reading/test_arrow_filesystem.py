@@ -25,10 +25,6 @@ def parquet_bytes(table=TABLE, **options):
     return sink.getvalue()
 
 
-def fetched(link):
-    return sum(request.bytes_down for request in link.requests())
-
-
 @pytest.fixture
 def path(put):
     return put(parquet_bytes(), "table.parquet")[0].removeprefix("s3://")
@@ -43,7 +39,7 @@ def test_columns_cost_little_more_than_their_bytes(path, link, pre_buffer, whole
     else:
         table = pq.ParquetFile(path, **options).read(COLUMNS)
     assert table == TABLE.select(COLUMNS)
-    assert fetched(link) <= 1.3 * len(COLUMNS) * GROUPS * CHUNK_BYTES
+    assert link.bytes_down() <= 1.3 * len(COLUMNS) * GROUPS * CHUNK_BYTES
 
 
 @pytest.mark.parametrize("key", ["table.parquet", "no-suffix"])
@@ -62,7 +58,7 @@ def test_later_row_groups_are_fetched_before_they_are_asked_for(put, link, key):
 def test_one_row_group_from_the_middle_fetches_no_other(path, link):
     file = pq.ParquetFile(path, filesystem=s3e.arrow_filesystem())
     assert file.read_row_group(4, COLUMNS) == TABLE.select(COLUMNS).slice(4 * ROWS, ROWS)
-    assert fetched(link) < (len(COLUMNS) + 1) * CHUNK_BYTES
+    assert link.bytes_down() < (len(COLUMNS) + 1) * CHUNK_BYTES
 
 
 @pytest.mark.parametrize(

@@ -111,3 +111,14 @@ def test_other_threads_run_while_a_read_waits(put, link):
         reader.join()
     with file[0]:
         assert file[0].read() == data
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_byte_order_mark_is_written_once(bucket, encoding):
+    url = f"s3://{bucket}/text"
+    for line in ("a\n", "b\n"):
+        with s3e.open(url, "a", encoding=encoding) as file:
+            assert not file.seekable()
+            file.write(line)
+    with s3e.open(url) as file:
+        assert file.read() == "a\nb\n".encode(encoding)

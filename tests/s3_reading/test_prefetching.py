@@ -18,7 +18,7 @@ def test_a_scan_starts_small_and_pins_every_later_request(put, link):
     first, *rest = link.requests()
     assert first.bytes_down <= MIB
     assert len({request.headers["if-match"] for request in rest}) == 1
-    assert sum(request.bytes_down for request in link.requests()) == len(data)
+    assert link.bytes_down() == len(data)
 
 
 def test_slightly_disordered_pieces_fetch_each_block_once(put, link, settings):
@@ -28,7 +28,7 @@ def test_slightly_disordered_pieces_fetch_each_block_once(put, link, settings):
         for piece in (base + step for base in (0, 6) for step in (0, 2, 1, 3, 5, 4)):
             offset = file.seek(piece * 256 * KIB)
             assert file.read(256 * KIB) == data[offset : offset + 256 * KIB]
-    assert sum(request.bytes_down for request in link.requests()) == len(data)
+    assert link.bytes_down() == len(data)
 
 
 def test_prefetched_blocks_survive_a_seek_by_spilling(put, link, settings, run_python, tmp_path):
@@ -95,6 +95,6 @@ def test_one_record_costs_tensorflows_buffer(put, link, tmp_path, scheme, whole)
     url, data = put((tmp_path / "records").read_bytes())
     records = tf.data.TFRecordDataset(url.replace("s3", scheme, 1))
     assert records.take(1).get_single_element().numpy() == bytes(100_000)
-    fetched = sum(request.bytes_down for request in link.requests())
+    fetched = link.bytes_down()
     assert len(data) > 200 * MIB
     assert fetched >= 127 * MIB if whole else fetched <= 4 * MIB

@@ -8,10 +8,10 @@ import time
 
 import pytest
 
+from tests.s3.test_process import WITHOUT_TENSORFLOW
 from tools.link import Fault, Shape
 
 MIB = 1 << 20
-WITHOUT_TENSORFLOW = "import sys; sys.modules['tensorflow'] = None\n"
 
 
 def test_exit_with_open_files_and_requests_in_flight(put, link, run_python):
