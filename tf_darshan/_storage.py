@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-S3_SCHEMES = ("s3", "s3e")
+from tf_ingest import _paths
+from tf_ingest._paths import S3_SCHEMES, scheme_of
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,9 @@ class Entry:
     mtime_ns: int
 
 
-def scheme_of(path: str) -> str:
-    """Returns "" for a local path."""
-    scheme, separator, _ = path.partition("://")
-    return scheme if separator and "/" not in scheme else ""
-
-
 def normalize(path: str | os.PathLike[str]) -> str:
     """Returns an absolute local path or a URL, with no trailing slash."""
-    text = os.fspath(path).removeprefix("file://")
-    return text.rstrip("/") if scheme_of(text) else os.path.abspath(os.path.expanduser(text))
+    return _paths.normalize(path).rstrip("/") or "/"
 
 
 def stat(path: str) -> Entry:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -11,8 +12,9 @@ from functools import cached_property
 from typing import Any
 
 from tf_darshan._model.discovery import SUFFIX
-from tf_darshan._model.grouping import by_capture, summarize
+from tf_darshan._model.grouping import by_capture
 from tf_darshan._model.profile import Profile
+from tf_darshan._model.summary import span_of
 
 Json = dict[str, Any]
 
@@ -44,14 +46,15 @@ class Capture:
 
     @cached_property
     def entry(self) -> Json:
-        summary = summarize(self.profiles)
+        summaries = [profile.summary for profile in self.profiles]
+        seconds = span_of(summaries).seconds or math.inf
         return {
             "id": self.id,
             "run": self.run,
             "name": self.profiles[0].capture,
             "started": min(profile.start_time for profile in self.profiles),
-            "read_bandwidth": summary.read_bandwidth,
-            "write_bandwidth": summary.write_bandwidth,
+            "read_bandwidth": sum(each.bytes_read for each in summaries) / seconds,
+            "write_bandwidth": sum(each.bytes_written for each in summaries) / seconds,
             "ranks": [
                 {
                     "id": profile_id(profile),

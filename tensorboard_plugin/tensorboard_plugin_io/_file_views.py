@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from tensorboard_plugin_io._captures import Json
 from tensorboard_plugin_io._selection import Selection
+from tf_darshan._model.columns import RunningTable, merged_by
 from tf_darshan._model.timeline import Timeline
 
 COLUMNS = ("path", "size", "opens", "reads", "bytes_read", "writes", "bytes_written", "seconds")
@@ -23,10 +25,8 @@ _SPREADSHEET_FORMULA = r"^([=+\-@\t\r])"
 
 def file_table(selection: Selection) -> pa.Table:
     """A row for each path, added up over the ranks. An unknown size is null."""
-    tables = (profile.files for profile in selection.one_at_a_time())
-    table = next(tables)
-    for other in tables:
-        table = _merged(pa.concat_tables([table, other]))
+    merge = functools.partial(merged_by, keys=["path"], greatest=[*_LABELS, "size"])
+    table = RunningTable(merge, (profile.files for profile in selection.one_at_a_time())).result()
     known = pc.and_(pc.greater_equal(table["size"], 0), pc.not_equal(table["kind"], "directory"))
     size = pc.if_else(known, table["size"], None)
     return table.set_column(table.column_names.index("size"), "size", size)
@@ -57,7 +57,9 @@ def csv_of(files: pa.Table) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def accesses_views(selection: Selection, paths: Sequence[str]) -> list[Json]:
+def accesses_views(
+    selection: Selection, paths: Sequence[str], most: int = MOST_ACCESSES
+) -> list[Json]:
     """The reads and writes of each of `paths`, from one pass over the events."""
     wanted = pa.array(paths, pa.string())
     found = []
@@ -74,21 +76,15 @@ def accesses_views(selection: Selection, paths: Sequence[str]) -> list[Json]:
     calls = np.concatenate(found, dtype=np.float64)
     calls = calls[np.lexsort((calls[:, 2], calls[:, 0]))]
     bounds = np.searchsorted(calls[:, 0], np.arange(len(paths) + 1))
-    return [_sample(calls[bounds[i] : bounds[i + 1], 1:]) for i in range(len(paths))]
+    return [_sample(calls[bounds[i] : bounds[i + 1], 1:], most) for i in range(len(paths))]
 
 
-def _sample(calls: NDArray[np.float64]) -> Json:
+def _sample(calls: NDArray[np.float64], most: int) -> Json:
     """Each row is a call: whether it wrote, its start and end, and the bounds of its bytes."""
-    kept = calls[np.linspace(0, len(calls) - 1, min(len(calls), MOST_ACCESSES)).round().astype(int)]
+    kept = calls[np.linspace(0, len(calls) - 1, min(len(calls), most)).round().astype(int)]
     wrote, accesses = kept[:, 0] > 0, kept[:, 1:].round(9)
     return {
         "calls": len(calls),
         "reads": accesses[~wrote].tolist(),
         "writes": accesses[wrote].tolist(),
     }
-
-
-def _merged(table: pa.Table) -> pa.Table:
-    how = {name: "max" if name in (*_LABELS, "size") else "sum" for name in table.column_names[1:]}
-    grouped = table.group_by("path", use_threads=False).aggregate(list(how.items()))
-    return pa.table({"path": grouped["path"]} | {n: grouped[f"{n}_{f}"] for n, f in how.items()})

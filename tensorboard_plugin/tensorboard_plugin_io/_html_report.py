@@ -60,8 +60,10 @@ def _view(selection: Selection, captures: Sequence[Capture], *, share: float) ->
     rows = _file_views.page_view(
         files, search="", sort="seconds", descending=True, offset=0, limit=int(_FILE_ROWS * share)
     )["rows"]
-    marks = np.cumsum([min(r["reads"] + r["writes"], _file_views.MOST_ACCESSES) for r in rows])
+    most = min(_file_views.MOST_ACCESSES, max(2, int(_ACCESSES * share)))
+    marks = np.cumsum([min(row["reads"] + row["writes"], most) for row in rows])
     paths = [row["path"] for row in rows[: 1 + np.count_nonzero(marks < _ACCESSES * share)]]
+    accesses = _file_views.accesses_views(selection, paths, most)
     return {
         "summary": _views.summary_view(selection)
         | {"diagnosis": _views.diagnosis_view(selection, captures)},
@@ -69,5 +71,5 @@ def _view(selection: Selection, captures: Sequence[Capture], *, share: float) ->
         "ops": _views.ops_view(selection),
         "files": rows,
         "omitted_files": files.num_rows - len(rows),
-        "accesses": list(zip(paths, _file_views.accesses_views(selection, paths), strict=True)),
+        "accesses": list(zip(paths, accesses, strict=True)),
     }

@@ -23,7 +23,7 @@ from tensorboard_plugin_io._scripts import script
 from tensorboard_plugin_io._selection import Selection
 from tf_darshan._darshan_log import darshan_log
 from tf_darshan._model.profile import Profile, ProfileError
-from tf_darshan._storage import S3_SCHEMES, scheme_of
+from tf_ingest._paths import S3_SCHEMES, scheme_of
 
 _MOST_PAGE_ROWS = 1000
 _MOST_NUMBER = 1e9

@@ -12,7 +12,7 @@ import pyarrow as pa
 from tests.analysis.encoding import encode
 from tf_darshan import _record
 from tf_darshan._model.intervals import Intervals
-from tf_darshan._model.summary import SIZE_EDGES
+from tf_darshan._model.used_files import SIZE_EDGES
 
 START_NS = 1_700_000_000 * 10**9
 ANCHOR_NS = 7_000_000  # The record starts this long after TensorFlow's session.

@@ -1,5 +1,6 @@
 """Each finding on a real job that has the fault, and on one that does not."""
 
+import ctypes
 import time
 
 import numpy as np
@@ -10,6 +11,7 @@ import tf_s3e_filesystem
 from benchmarks.advice.faults import CASES
 from benchmarks.advice.findings import before_and_after
 from benchmarks.advice.testbed import KIB, MIB, capture, environment, exports, read_files
+from benchmarks.tracer.compiler import compile_library
 
 # For the others, the advice makes the job faster but a fast enough reader still has the finding.
 CURED = sorted(set(CASES) - {"s3-stall", "not-io-bound"})
@@ -22,12 +24,15 @@ def ids(profile):
 @pytest.mark.parametrize("name", CURED)
 def test_the_fault_is_found_and_the_advice_ends_it(bed, name):
     with CASES[name](bed, 1) as case:
-        found, _, after = before_and_after(bed, name, case)
+        found, before, after = before_and_after(bed, name, case)
         assert found
         assert found.evidence and found.advice and found.change
         if not found.change.startswith("export"):
             compile(found.change, "advice", "exec")
-        assert name not in ids(capture(after, bed.new_folder())[0])
+        logs = bed.new_folder()
+        if name == "read-contention":  # It is seen only beside a capture with other readers.
+            capture(before, logs)
+        assert name not in ids(capture(after, logs)[-1])
 
 
 def test_a_narrow_window_stalls_and_is_told_to_widen(bed):
@@ -56,7 +61,8 @@ def test_findings_are_ranked_and_empty_reads_are_no_fault(bed):
     assert not {"small-reads", "random-reads", "metadata-heavy"} & set(ids(profile))
 
     (profile,) = capture(read_files(bed.objects([KIB] * 64), 1), bed.new_folder())
-    assert ids(profile) == ["many-small-files", "serial-reads"]
+    assert sorted(ids(profile)) == ["many-small-files", "serial-reads"]
+    assert profile.findings[0].seconds >= profile.findings[1].seconds
 
 
 def test_io_that_prefetching_hides_is_no_fault(bed):
@@ -93,3 +99,20 @@ def test_reads_through_a_mapping_are_no_evidence_of_health(bed, cli):
     (profile,) = capture(lambda: (np.memmap(path, mode="r").sum(), time.sleep(0.5)), logs)
     assert "not-io-bound" not in ids(profile)
     assert "Cannot tell: 4 MiB is mapped" in cli("report", logs).out
+
+
+def test_the_filenos_of_a_cxx_stream_are_not_opens(bed):
+    (path,) = bed.files([4 * MIB])
+    source = bed.folder / "jump.cc"
+    source.write_text("""
+        #include <fstream>
+        extern "C" void Jump(const char* path) {
+          std::ifstream file(path);
+          for (int i = 0; i < 2000; ++i) file.seekg(i * 7919 % 400 * 10000).get();
+        }
+    """)
+    jump = ctypes.CDLL(compile_library(source, bed.folder)).Jump
+    (profile,) = capture(lambda: jump(path.encode()), bed.new_folder())
+    assert profile.summary.posix["opens"] > 2000
+    assert profile.summary.read_pattern["first"] < 10
+    assert "random-reads" in ids(profile)

@@ -1,6 +1,8 @@
 """The model's figures, on profiles whose every timing is known."""
 
 import dataclasses
+import gc
+import warnings
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,9 @@ from tests.analysis.synthetic import (
     write_profile,
 )
 from tf_darshan import load
-from tf_darshan._model import xspace
+from tf_darshan._cli.inputs import read_profiles
+from tf_darshan._findings import diagnose
+from tf_darshan._model import used_files, xspace
 from tf_darshan._model.bandwidth import bandwidth
 from tf_darshan._model.grouping import by_capture, by_job, summarize
 
@@ -168,7 +172,6 @@ def test_unreadable_profiles_are_named_and_the_rest_load(tmp_path):
         assert sum(name in m.replace(str(tmp_path), "") and cause in m for m in messages) == 1
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_any_changed_byte_gives_a_warning_or_a_usable_profile(tmp_path):
     calls = [Call("open", "/d/a", 0, 1), Call("pread", "/d/a", 1, 1, 10)]
     path = write_profile(tmp_path, calls, [step(1, 0, 3), Span(WAIT, 0, 2), Span("a:Op", 0, 2)])
@@ -177,9 +180,60 @@ def test_any_changed_byte_gives_a_warning_or_a_usable_profile(tmp_path):
         damaged = bytearray(original)
         damaged[position] ^= 1 << random.integers(8)
         path.write_bytes(damaged)
-        profiles = load(path)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            profiles = load(path)
+        # With another name, our plane is somebody else's, and the profile one without a record.
+        assert profiles or caught or b"\x12\x08/host:io" not in damaged
         refused += not profiles
         for profile in profiles:
             assert profile.events.num_rows == 2
             assert isinstance(profile.findings, list)
     assert 0 < refused < 150
+
+
+def test_reads_on_the_training_thread_are_delay_though_events_were_dropped(tmp_path):
+    calls = [Call("pread", "/d/a", 1 + i, 1, 10) for i in range(8)]
+    record = make_record(calls)
+    for name, kept, header in [("1", 2, {"dropped_events": 6}), ("2", 0, {"timeline": False})]:
+        partial = dataclasses.replace(record, events=record.events.slice(0, kept), **header)
+        save(make_space(partial, [Span(WAIT, 0, 0.01)]), tmp_path / name)
+    some, none = load(tmp_path)
+    assert some.waiting.read_delay_seconds == pytest.approx(8)
+    assert diagnose([none]).verdict.startswith("Cannot tell")
+    assert not none.findings
+
+
+def test_without_steps_a_write_is_delay_only_if_the_fetches_pause(tmp_path):
+    write = Call("write", "/c/model.ckpt", 1, 5, 10**8, thread=2)
+    fetches = [Span(WAIT, i / 10, 0.001) for i in range(100)]
+    write_profile(tmp_path / "1", [write], fetches)
+    write_profile(tmp_path / "2", [write], fetches[:10] + fetches[61:])
+    hidden, stalled = (profile.waiting.write_delay_seconds for profile in load(tmp_path))
+    assert (hidden, stalled) == pytest.approx((0.05, 5))
+
+
+def test_jobs_that_run_side_by_side_keep_their_own_ranks(tmp_path):
+    for pid, (run, rank) in enumerate([("a", 0), ("b", 0), ("a", 1), ("b", 1)]):
+        write_profile(tmp_path / run, [], name=f"{pid}/node", rank=rank, pid=pid, start=pid / 10)
+    assert [[p.run for p in each] for each in by_capture(load(tmp_path))] == [["a"] * 2, ["b"] * 2]
+
+
+def test_a_long_job_does_not_hold_every_profile_s_files(tmp_path, monkeypatch, cli):
+    for piece in range(12):
+        calls = [Call("pread", f"/d/{piece + i}", i / 100, 0.001 + i / 1e6, 10) for i in range(500)]
+        write_profile(tmp_path, calls, name=f"{piece}/node", start=10 * piece)
+
+    def held_bytes():
+        before = pa.total_allocated_bytes()
+        folder = read_profiles(tmp_path, lambda profile: profile.summary, under="/d")
+        held = pa.total_allocated_bytes() - before
+        assert summarize(folder.profiles).files == 511
+        return held
+
+    gc.collect()
+    monkeypatch.setattr(used_files, "_KEPT_BYTES", 1 << 60)
+    whole, text = held_bytes(), cli("report", tmp_path).out
+    monkeypatch.setattr(used_files, "_KEPT_BYTES", 0)
+    assert held_bytes() < whole / 4
+    assert cli("report", tmp_path).out == text

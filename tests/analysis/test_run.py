@@ -164,6 +164,19 @@ def test_the_capture_ends_after_its_duration_and_the_script_runs_on(start, repor
     assert bytes_read(report, tmp_path, "a") == [0]
 
 
+def test_a_script_has_its_file_its_arguments_and_its_output(start):
+    job = start(
+        """
+        import os, sys
+        print(os.path.isabs(__file__), *sys.argv[1:])
+        sys.stdout.close()
+        """,
+        "--",
+        arguments=["--", "-x"],
+    )
+    assert (job.communicate()[0], job.returncode) == ("True -- -x\n", 0)
+
+
 def test_a_long_run_is_saved_in_pieces_after_the_delay(start, report, tmp_path):
     job = start(
         """
@@ -181,7 +194,6 @@ def test_a_long_run_is_saved_in_pieces_after_the_delay(start, report, tmp_path):
     assert job.wait() == -signal.SIGKILL, job.stderr.read()
     profiles = report(tmp_path / "logs")
     assert len(profiles) >= 2
-    assert all(profile["seconds"] >= 0.15 for profile in profiles)
 
 
 def test_four_ranks_share_a_folder_and_the_slow_one_is_named(

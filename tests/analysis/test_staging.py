@@ -128,3 +128,25 @@ def test_a_profile_of_the_staged_job_does_not_undo_the_staging(data, stage, tmp_
     write_profile(tmp_path / "logs", [Call("pread", str(path), 0, 1, 1000) for path in staged])
     assert "taken with staging" in stage("8%", status=1).err
     assert copies(tmp_path) == ["0", "1", "2"]
+
+
+def test_the_tier_s_other_files_do_not_make_a_profile_a_staged_one(data, stage, tmp_path):
+    calls = [Call("pread", str(path), 0, 1, 1000) for path in (data[0], tmp_path / "fast/9.bin")]
+    write_profile(tmp_path / "logs", calls)
+    stage("100%")
+    assert copies(tmp_path) == ["0"]
+
+
+def test_from_may_name_the_data_through_a_link(data, stage, tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "data")
+    stage("2%", "--from", tmp_path / "link")
+    assert tf_darshan.prefer_staged(tmp_path / "fast")(data[0]).startswith(f"{tmp_path}/fast/")
+
+
+def test_a_name_that_is_not_utf_8(stage, report, tmp_path):
+    path = tmp_path / os.fsdecode(b"0\xff.bin")
+    path.write_bytes(bytes(1000))
+    write_profile(tmp_path / "logs", [Call("pread", f"{tmp_path}/0\\xff.bin", 0, 1, 1000)])
+    assert report(tmp_path / "logs", "--under", path)[0]["bytes_read"] == 1000
+    stage("100%")
+    assert tf_darshan.prefer_staged(tmp_path / "fast")(path).startswith(f"{tmp_path}/fast/")

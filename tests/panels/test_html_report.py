@@ -1,8 +1,14 @@
 """`tf-darshan report --html`: the same view, from one file."""
 
+import json
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+import tf_darshan
+from tensorboard_plugin_io import _html_report
+from tests.analysis.synthetic import Call, write_profile
 from tests.panels import job
 from tests.panels.view import visit
 
@@ -45,3 +51,13 @@ def test_the_file_works_alone(browser, report, recorded):
         view.choose("Run", index=2)
         view.choose("Rank", index=1)
         expect(view.figure("Files")).to_have_text("10")
+
+
+def test_many_captures_share_the_room_for_calls(tmp_path, monkeypatch):
+    monkeypatch.setattr(_html_report, "_ACCESSES", 100)
+    calls = [Call("pread", "/d/a", i / 100, 0.001, 10, 10 * i) for i in range(200)]
+    for piece in range(10):
+        write_profile(tmp_path, calls, name=f"{piece}/node", start=20 * piece)
+    page = _html_report.html_report(tf_darshan.load(tmp_path))
+    views = json.loads(re.search('id="io-report">(.*?)</script>', page)[1])["views"]
+    assert sum(len(each["reads"]) for view in views for _, each in view["accesses"]) == 100

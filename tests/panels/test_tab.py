@@ -193,6 +193,7 @@ def test_downloads(small_files, recorded):
 
 
 def test_every_figure_explains_itself_to_the_keyboard(tab):
+    expect(tab.root.locator(".tiles dt .term").first).to_be_visible()
     for label in tab.root.locator(".tiles dt .term, h2 .term").all():
         label.focus()
         expect(tab.root.get_by_role("tooltip")).to_have_text(re.compile(r".{25,}\.$"))

@@ -16,13 +16,14 @@ import uuid
 
 from tf_darshan import _storage
 from tf_darshan._model.discovery import CAPTURES_FOLDER, INCOMING_PREFIX, SUFFIX
+from tf_ingest import _paths
 
 _saved: collections.Counter[str] = collections.Counter()  # By this process, in each folder.
 
 
 def incoming_folder(log_dir: str) -> str:
     """A name for TensorFlow to write below; it creates the folder only if it saves."""
-    parent = tempfile.gettempdir() if _storage.scheme_of(log_dir) else log_dir
+    parent = tempfile.gettempdir() if _paths.scheme_of(log_dir) else log_dir
     return os.path.join(parent, INCOMING_PREFIX + uuid.uuid4().hex)
 
 
@@ -50,7 +51,7 @@ def _claim(path: str) -> str:
     _saved[folder] += 1
     if earlier:  # The Profile tab takes the files of one folder for the hosts of one capture.
         folder = f"{folder}_{earlier:03}"
-    if _storage.scheme_of(path):
+    if _paths.scheme_of(path):
         return os.path.join(folder, f"{host}_{os.getpid()}_{uuid.uuid4().hex[:4]}{SUFFIX}")
     os.makedirs(folder, exist_ok=True)
     candidates = (f"{host}_{n}" if n else host for n in itertools.count())
@@ -62,7 +63,7 @@ def _claim(path: str) -> str:
 
 def _move(source: str, target: str) -> None:
     _storage.make_directories(os.path.dirname(target))
-    if _storage.scheme_of(target):
+    if _paths.scheme_of(target):
         with open(source, "rb") as reader, _storage.open_file(target, "wb") as writer:
             shutil.copyfileobj(reader, writer, 8 << 20)
     else:

@@ -43,7 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = _COMMANDS[arguments.command].execute(arguments)
-        sys.stdout.flush()
+        if not is_run:  # A script may have closed it.
+            sys.stdout.flush()
     except expected as error:
         if isinstance(error, BrokenPipeError):  # As in `tf-darshan report logs | head`.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

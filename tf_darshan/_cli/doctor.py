@@ -8,6 +8,7 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
+import re
 import platform
 import tempfile
 from collections.abc import Callable
@@ -138,7 +139,7 @@ def _tensorboard() -> str:
     version = _version("tensorboard")
     if not version:
         raise _Remark("not installed; for the I/O tab: pip install 'tf-ingest[tensorboard]'")
-    if version.startswith(("2.19.", "2.20.")) and not importlib.util.find_spec("pkg_resources"):
+    if re.match(r"2\.(1\d|20)\.", version) and not importlib.util.find_spec("pkg_resources"):
         raise CommandError(f"{version} needs pkg_resources: pip install 'setuptools<81'")
     if not _version("xprof") and not _version("tensorboard-plugin-profile"):
         raise _Remark("for the Trace Viewer: pip install tensorboard-plugin-profile")

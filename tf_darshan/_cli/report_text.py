@@ -241,7 +241,8 @@ def _ops(profiles: Sequence[Profile]) -> list[str]:
 
 
 def _files(summary: Summary) -> list[str]:
-    costliest = summary._used.take((-numbers(summary._used, "seconds")).argsort()[:_TOP])
+    used = summary._used.table()
+    costliest = used.take((-numbers(used, "seconds")).argsort()[:_TOP])
     rows = (
         (row["seconds"], row["bytes_read"], row["bytes_written"], row["reads"], row["path"])
         for row in costliest.to_pylist()

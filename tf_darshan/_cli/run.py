@@ -10,7 +10,6 @@ import importlib
 import math
 import os
 import re
-import runpy
 import shlex
 import sys
 
@@ -18,6 +17,7 @@ from tf_darshan import _storage, _tracer
 from tf_darshan._cli.inputs import CommandError, warn
 from tf_darshan._units import counted
 from tf_ingest._loading import import_tensorflow
+from tf_ingest._script import run_script
 
 _UNITS = {"": 1, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -31,19 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }
     for flag, (default, meaning) in times.items():
         parser.add_argument(flag, type=_seconds, default=default, metavar="TIME", help=meaning)
-    parser.add_argument("script", metavar="SCRIPT", help="a Python file")
-    parser.add_argument("args", metavar="ARGS", nargs=argparse.REMAINDER, help="its arguments")
+    # As one argument, since argparse would take a `--` that follows the script for its own.
+    parser.add_argument(
+        "argv", metavar="SCRIPT", nargs=argparse.PARSER, help="a Python file, and its arguments"
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    if not os.path.exists(arguments.script):
-        raise CommandError(
-            f"{arguments.script}: no such script. Give a Python file, as in train.py"
-        )
+    argv = arguments.argv[1:] if arguments.argv[0] == "--" else arguments.argv
+    if not os.path.exists(argv[0]):
+        raise CommandError(f"{argv[0]}: no such script. Give a Python file, as in train.py")
     if not arguments.duration or not arguments.piece:
         raise CommandError("--duration and --piece must be more than 0")
-    log_dir = _storage.normalize(arguments.logdir)
     try:
+        log_dir = _storage.normalize(arguments.logdir)
         import_tensorflow("tf-darshan run")
         importlib.import_module("tf_s3e_filesystem")
         _tracer.configure()
@@ -62,8 +63,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 + (": the script ended within --delay" if arguments.delay else "")
             )
 
-    sys.argv = [arguments.script, *arguments.args]
-    sys.path[0] = os.path.dirname(os.path.realpath(arguments.script))
+    sys.argv = argv  # The first profile records it, and may start before the script does.
     PiecewiseCapture(
         log_dir,
         delay=arguments.delay,
@@ -71,7 +71,7 @@ def execute(arguments: argparse.Namespace) -> int:
         piece_seconds=arguments.piece,
         on_finish=finished,
     ).start()
-    runpy.run_path(arguments.script, run_name="__main__")
+    run_script(argv)
     return 0
 
 

@@ -68,12 +68,12 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _candidates(log_dir: str, source: str | None, tier: Tier) -> Candidates:
-    measurements = Measurements(tier.directory)
+    measurements = Measurements(tier)
     read_profiles(log_dir, measurements.add)
     try:
         if source is None:
             return measurements.seen()
-        folder = _storage.normalize(source)
+        folder = measurements.spelling(_storage.normalize(source))
         entries = (e for e in _storage.walk(folder) if not e.path.startswith(f"{tier.directory}/"))
         return measurements.whole(folder, sorted(entries, key=lambda entry: entry.path))
     except PlanError as error:

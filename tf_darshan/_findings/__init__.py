@@ -6,7 +6,13 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tf_darshan._findings.contention import Phase, best_with_fewer, is_contended, read_contention
+from tf_darshan._findings.contention import (
+    Phase,
+    best_with_fewer,
+    is_contended,
+    read_contention,
+    representatives,
+)
 from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
 from tf_darshan._findings.straggler import stragglers
 from tf_darshan._findings.verdict import Verdict
@@ -32,6 +38,8 @@ class Diagnoser:
         self._phases: dict[tuple[str, int], list[Phase]] = defaultdict(list)
         for profile in profiles:
             self._phases[profile.host, profile.rank] += profile._examination.phases
+        for place, known in self._phases.items():
+            self._phases[place] = representatives(known)
 
     def diagnose(self, profiles: Sequence[Profile]) -> Diagnosis:
         """Judges one profile, or the ranks and captures of one job together."""

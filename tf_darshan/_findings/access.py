@@ -48,7 +48,7 @@ def small_reads(inputs: Inputs) -> Finding | None:
     """Only system calls count: STDIO and the S3 reader serve small reads from a buffer."""
     reads = inputs["reads"] - inputs["zero_reads"]
     files = inputs.is_data & is_in(inputs.files, "layer", ["posix"]) & ~_is_random(inputs)
-    files &= reads >= _CALLS_A_FILE * np.maximum(inputs["opens"], 1)
+    files &= reads >= _CALLS_A_FILE * np.maximum(inputs.opens, 1)
     files &= inputs["bytes_read"] < _SMALL_READ * reads
     count = reads[files].sum()
     if count < _MANY_CALLS:
@@ -94,7 +94,7 @@ def serial_reads(inputs: Inputs) -> Finding | None:
 
 def random_reads(inputs: Inputs) -> Finding | None:
     files = inputs.is_data & _is_random(inputs)
-    pattern = read_pattern(inputs.files)
+    pattern = read_pattern(inputs.files, inputs.opens)
     jumps = (pattern["forward"] + pattern["backward"])[files].sum()
     if jumps < _MANY_CALLS:
         return None
@@ -147,7 +147,7 @@ def metadata_heavy(inputs: Inputs) -> Finding | None:
     counts = numbers(calls, "count") + numbers(calls, "failures")
     other = inputs.is_program | inputs.is_output
     posix_of_other = other[numbers(record.posix, "file")]
-    lookups = counts.sum() - inputs["opens"][other].sum()
+    lookups = counts.sum() - inputs.opens[other].sum()
     lookups -= sum(numbers(record.posix, n)[posix_of_other].sum() for n in ("stats", "listings"))
     needed = _LOOKUPS_A_PASS * np.maximum(passes(inputs.files), 1)[inputs.is_data].sum()
     seconds = summary.meta_seconds - inputs["meta_seconds"][other].sum()
@@ -179,7 +179,7 @@ def parallel_map(threads: int) -> str:
 
 def _is_random(inputs: Inputs) -> Mask:
     """Mostly jumps, in both directions, with too little read at each to pay for the jump."""
-    pattern = read_pattern(inputs.files)
+    pattern = read_pattern(inputs.files, inputs.opens)
     reads = inputs["reads"] - inputs["zero_reads"]
     jumps = pattern["forward"] + pattern["backward"]
     return (

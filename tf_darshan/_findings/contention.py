@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -64,6 +66,17 @@ def phases(inputs: Inputs) -> list[Phase]:
         for chosen in (saturated & crowded, saturated & ~crowded)
         # The last few readers of a crowd finish with the storage to themselves: that is no phase.
         if busy[chosen].sum() >= max(_LEAST_SECONDS, 0.2 * busy.sum())
+    ]
+
+
+def representatives(known: Sequence[Phase]) -> list[Phase]:
+    """The fastest and the slowest of each set of like phases, of which a long job has thousands."""
+    alike = defaultdict(list)
+    for phase in known:
+        sizes = (round(4 * math.log2(max(each, 1))) for each in (phase.readers, phase.read_size))
+        alike[(phase.mount, *sizes)].append(phase)
+    return [
+        sorted(some, key=lambda phase: phase.rate)[i] for some in alike.values() for i in (0, -1)
     ]
 
 

@@ -29,17 +29,22 @@ class Examination:
     findings: list[Finding]
     phases: list[Phase]
     unseen_bytes: int  # Mapped by a reader that does not report what it takes from the mapping.
+    unplaced_seconds: float  # Busy time that may be delay too: no event tells on which thread.
 
 
 def examine(profile: Profile) -> Examination:
     if not profile.seconds:
-        return Examination([], [], 0)
+        return Examination([], [], 0, 0.0)
     inputs = Inputs(profile)
     least = MATERIAL_SHARE * profile.seconds
     findings = [found for rule in _RULES if (found := rule(inputs)) and found.seconds >= least]
     if waste := s3.s3_overfetch(inputs):
         findings.append(waste)
-    return Examination(findings, phases(inputs), _unseen_bytes(inputs))
+    unplaced = profile.summary.busy_seconds - profile.waiting.delay_seconds
+    has_events = profile._record.events.num_rows > 0
+    return Examination(
+        findings, phases(inputs), _unseen_bytes(inputs), 0.0 if has_events else unplaced
+    )
 
 
 def _unseen_bytes(inputs: Inputs) -> int:

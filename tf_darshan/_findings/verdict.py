@@ -27,6 +27,8 @@ class Verdict:
         self._delay_share = min(1.0, self._delay / seconds(worst))
         self._wait_share = min(1.0, waiting(profiles).input_wait_seconds / seconds(profiles))
         self._unseen = sum(profile._examination.unseen_bytes for profile in profiles)
+        unplaced = sum(profile._examination.unplaced_seconds for profile in worst)
+        self._unplaced_share = min(1.0, unplaced / seconds(worst))
         self._any_io = any(p.summary.thread_seconds or p.summary.files for p in profiles)
 
     def line(self, findings: Sequence[Finding]) -> str:
@@ -40,6 +42,11 @@ class Verdict:
                 f"Cannot tell: {size(self._unseen)} is mapped into memory, "
                 "and reads through those mappings are not seen."
             )
+        if self._unplaced_share >= _PARTLY_BOUND:
+            return (
+                f"Cannot tell: {waited} within tf.data. Without the timeline, I/O for another "
+                f"{percent(self._unplaced_share)} may be prefetching, or on the training thread."
+            )
         if not self._any_io:
             return "No I/O was recorded in this capture."
         if self._wait_share >= _STARVED:
@@ -50,7 +57,7 @@ class Verdict:
         return f"Not I/O-bound: {waited}."
 
     def not_io_bound(self) -> Finding | None:
-        if self._delay_share >= _PARTLY_BOUND or self._unseen:
+        if max(self._delay_share, self._unplaced_share) >= _PARTLY_BOUND or self._unseen:
             return None
         evidence = (
             f"I/O held {self._who} up for {duration(self._delay)}, "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,41 @@ def select(table: pa.Table, layers: Sequence[str], categories: Sequence[str] = (
 
 def sum_by(table: pa.Table, keys: Sequence[str], *, order: str) -> pa.Table:
     """Adds up the rows that share `keys`; the greatest `order` comes first."""
-    summed = [name for name in table.column_names if name not in keys]
-    grouped = table.group_by(list(keys)).aggregate([(name, "sum") for name in summed])
-    columns = {key: grouped[key] for key in keys} | {n: grouped[f"{n}_sum"] for n in summed}
-    return pa.table(columns).sort_by([(order, "descending"), *((k, "ascending") for k in keys)])
+    merged = merged_by(table, keys, greatest=())
+    return merged.sort_by([(order, "descending"), *((key, "ascending") for key in keys)])
+
+
+class RunningTable:
+    """Merges tables as they come. Memory follows the result, and time the rows that were added."""
+
+    def __init__(
+        self, merge: Callable[[pa.Table], pa.Table], tables: Iterable[pa.Table] = ()
+    ) -> None:
+        self._merge = merge
+        self._tables: list[pa.Table] = []
+        self._unmerged_rows = 0
+        for table in tables:
+            self.add(table)
+
+    def __bool__(self) -> bool:
+        return bool(self._tables)
+
+    def add(self, table: pa.Table) -> None:
+        self._tables.append(table)
+        self._unmerged_rows += table.num_rows
+        if self._unmerged_rows > 2 * self._tables[0].num_rows:
+            self.result()
+
+    def result(self) -> pa.Table:
+        """One table alone is taken as merged already."""
+        if len(self._tables) > 1:
+            self._tables = [self._merge(pa.concat_tables(self._tables))]
+        self._unmerged_rows = 0
+        return self._tables[0]
+
+
+def merged_by(table: pa.Table, keys: Sequence[str], *, greatest: Sequence[str]) -> pa.Table:
+    """A row for each of the `keys`, in order of appearance. Columns not in `greatest` are added."""
+    how = {n: "max" if n in greatest else "sum" for n in table.column_names if n not in keys}
+    grouped = table.group_by(list(keys), use_threads=False).aggregate(list(how.items()))
+    return pa.table({n: grouped[f"{n}_{how[n]}" if n in how else n] for n in table.column_names})

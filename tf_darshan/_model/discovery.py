@@ -19,6 +19,7 @@ from tf_darshan._model.summary import LATENCY_BINS
 from tf_darshan._model.wire import Region, WireError
 from tf_darshan._model.xspace import Plane, find_planes
 from tf_darshan._record import PLANE, Record, RecordError, decode
+from tf_ingest import _paths
 
 SUFFIX = ".xplane.pb"
 CAPTURES_FOLDER = "plugins/profile"
@@ -55,7 +56,7 @@ def find_profile_files(
         entries, root = [_storage.stat(root)], os.path.dirname(root)
     else:
         entries = [e for e in _storage.walk(root, suffix=SUFFIX) if INCOMING_PREFIX not in e.path]
-    if confine and not _storage.scheme_of(root):
+    if confine and not _paths.scheme_of(root):
         inside = os.path.join(os.path.realpath(root), "")
         entries = [entry for entry in entries if os.path.realpath(entry.path).startswith(inside)]
     found = []

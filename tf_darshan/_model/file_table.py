@@ -70,7 +70,13 @@ def passes(files: pa.Table) -> Ints:
     return np.where(size > 0, -(-bytes_read // np.maximum(size, 1)), bytes_read > 0)
 
 
-def read_pattern(files: pa.Table) -> dict[str, Ints]:
+def real_opens(record: Record, files: pa.Table) -> Ints:
+    """Darshan's opens include dup, fdopen and fileno, which a C++ stream calls at each read."""
+    aliases = [(record.posix, "dups"), (record.posix, "filenos"), (record.stdio, "fdopens")]
+    return numbers(files, "opens") - sum(by_file(record, *alias) for alias in aliases)
+
+
+def read_pattern(files: pa.Table, opens: Ints) -> dict[str, Ints]:
     """Sorts each file's reads into five kinds that add up to `reads`.
 
     Darshan calls a first read neither sequential nor consecutive, and the empty read at the end
@@ -82,7 +88,7 @@ def read_pattern(files: pa.Table) -> dict[str, Ints]:
     consecutive = np.clip(adjacent - empty, 0, filled)
     forward = np.clip(in_order - adjacent, 0, filled - consecutive)
     rest = filled - consecutive - forward
-    first = np.minimum(rest, np.maximum(numbers(files, "opens"), np.maximum(passes(files), 1)))
+    first = np.minimum(rest, np.maximum(opens, np.maximum(passes(files), 1)))
     return {
         "first": first,
         "consecutive": consecutive,

@@ -33,13 +33,17 @@ def by_capture(profiles: Sequence[Profile]) -> list[list[Profile]]:
     Each process names its folder after its own clock, so this goes by time and not by name.
     """
     captures: list[list[Profile]] = []
+    recent: list[list[Profile]] = []  # Those that a process may still join, newest first.
     for profile in sorted(profiles, key=lambda profile: profile.start_time):
-        for capture in reversed(captures):
-            if _ran_beside(profile, capture):
-                capture.append(profile)
-                break
+        recent = [
+            capture for capture in recent if _lateness(profile, capture) <= _RANK_SKEW_SECONDS
+        ]
+        beside = [capture for capture in recent if _ran_beside(profile, capture)]
+        if beside:
+            min(beside, key=lambda capture: capture[0].run != profile.run).append(profile)
         else:
             captures.append([profile])
+            recent.insert(0, captures[-1])
     return [sorted(capture, key=process_of) for capture in captures]
 
 
@@ -69,17 +73,18 @@ def ops(profiles: Sequence[Profile]) -> pa.Table:
     return sum_by(pa.concat_tables([p.ops for p in profiles]), ["op"], order="io_seconds")
 
 
+def _lateness(profile: Profile, capture: Sequence[Profile]) -> float:
+    return profile.start_time - max(other.start_time + other.seconds for other in capture)
+
+
 def _ran_beside(profile: Profile, capture: Sequence[Profile]) -> bool:
     """`profile` starts no earlier than any member of `capture`."""
     if profile.job_id != capture[0].job_id:
         return False
-    late = profile.start_time - max(other.start_time + other.seconds for other in capture)
-    if late > _RANK_SKEW_SECONDS:
-        return False
     if all(other.rank != profile.rank for other in capture):
         return True  # Ranks may each have a log folder of their own.
     return (
-        late < 0
+        _lateness(profile, capture) < 0
         and profile.run == capture[0].run
         and all(process_of(other) != process_of(profile) for other in capture)
     )

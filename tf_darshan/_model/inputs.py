@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tf_darshan._model.columns import Mask, as_mask, is_in, numbers, texts
-from tf_darshan._model.file_table import by_file
+from tf_darshan._model.file_table import by_file, real_opens
 from tf_darshan._model.outputs import is_output
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class Inputs:
         self.is_program = as_mask(pc.match_substring_regex(self.paths, _PROGRAM_FILES))
         self.is_output = is_output(self.files)
         self.is_data = (self["bytes_read"] > 0) & ~self.is_program & ~self.is_output
+        self.opens = real_opens(profile._record, self.files)
         self.on_s3 = is_in(self.files, "layer", ["s3"])
 
     def __getitem__(self, name: str) -> NDArray[Any]:

@@ -78,7 +78,7 @@ class Profile:
     @cached_property
     def summary(self) -> Summary:
         """Totals and distributions."""
-        return summary_of(self._record, self.files)
+        return summary_of(self._record, self.files, self._read_record)
 
     @cached_property
     def waiting(self) -> Waiting:
@@ -149,7 +149,7 @@ class Profile:
     def under(self, path: str | os.PathLike[str]) -> Profile:
         """The same capture, with only the files at or below `path`."""
         return Profile(
-            lambda: record_under(self._record, os.fspath(path)),
+            lambda: record_under(vars(self).get("_record") or self._read_record(), os.fspath(path)),
             lambda: self._trace,
             path=self.path,
             run=self.run,
@@ -174,6 +174,8 @@ class Profile:
         """Frees the large tables; the figures made from them stay. Asking reads them again."""
         for name in ("_record", "_trace", "files", "events"):
             vars(self).pop(name, None)
+        if "summary" in vars(self):
+            self.summary._used.release()
 
     def _with_paths(self, table: pa.Table) -> pa.Table:
         paths = texts(self._record.files, "path").take(numbers(table, "file"))

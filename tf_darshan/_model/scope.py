@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -14,18 +15,31 @@ from tf_darshan._model.columns import Mask, as_mask, numbers, texts
 from tf_darshan._model.file_table import file_table
 from tf_darshan._model.timeline import Timeline
 from tf_darshan._record import Record
+from tf_ingest import _paths
+
+
+def as_recorded(path: str) -> str:
+    """A record escapes the bytes of a name that are not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def as_on_disk(path: str) -> str:
+    """Undoes `as_recorded`, unless a file really has the backslashes."""
+    if "\\x" not in path or _paths.scheme_of(path) or os.path.lexists(path):
+        return path
+    return os.fsdecode(
+        re.sub(rb"\\x([89a-f][0-9a-f])", lambda m: bytes([int(m[1], 16)]), path.encode())
+    )
 
 
 def is_under(paths: pa.Array, folder: str) -> Mask:
     """Whether each path is `folder` or lies below it, under either of its spellings."""
     folder = _storage.normalize(folder)
-    scheme = _storage.scheme_of(folder)
-    if scheme in _storage.S3_SCHEMES:
-        spellings = {other + folder.removeprefix(scheme) for other in _storage.S3_SCHEMES}
-    else:
-        spellings = {folder} if scheme else {folder, os.path.realpath(folder)}
+    spellings = _paths.spellings(folder)
+    if not _paths.scheme_of(folder):
+        spellings.add(os.path.realpath(folder))
     found = np.zeros(len(paths), np.bool_)
-    for spelling in spellings:
+    for spelling in map(as_recorded, spellings):
         found |= as_mask(pc.equal(paths, spelling))
         found |= as_mask(pc.starts_with(paths, spelling.rstrip("/") + "/"))
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tf_darshan._model.columns import JOB_LAYERS, Ints, numbers, select, sum_by, texts, total
-from tf_darshan._model.file_table import is_used, layer_tables, read_pattern
+from tf_darshan._model.file_table import is_used, layer_tables, read_pattern, real_opens
 from tf_darshan._model.intervals import Intervals
+from tf_darshan._model.used_files import MOVED, UsedFiles
 from tf_darshan._record import Record
 
-# Darshan's bins. Each edge is the greatest size in its bin, and the last bin has none.
-SIZE_EDGES = (100, 1 << 10, 10 << 10, 100 << 10, 1 << 20, 4 << 20, 10 << 20, 100 << 20, 1 << 30)
 SIZE_LABELS = (
     "0-100 B",
     "100 B-1 KiB",
@@ -32,7 +31,6 @@ SIZE_LABELS = (
 )
 LATENCY_BINS = 64  # Bin i holds durations from 2**i up to 2**(i + 1) nanoseconds.
 
-_MOVED = ("reads", "writes", "bytes_read", "bytes_written", "seconds")
 _DATA = "reads writes bytes_read bytes_written zero_reads sequential_reads consecutive_reads"
 _COUNTERS = {
     "posix": f"opens {_DATA} closes seeks stats listings fsyncs fdatasyncs mmaps bytes_mapped "
@@ -72,25 +70,23 @@ class Summary:
     stdio: dict[str, Any]
     s3: dict[str, Any]
     arrow: dict[str, Any]
-    read_sizes: list[int]  # In the bins of SIZE_EDGES.
+    read_sizes: list[int]  # In the bins of SIZE_LABELS.
     write_sizes: list[int]
     read_pattern: dict[str, int]  # first, consecutive, forward, backward, empty
     latencies: dict[str, list[int]]  # read, write, meta, s3_request; in LATENCY_BINS.
     calls: pa.Table = field(repr=False)  # name, layer, category, count, bytes, failures, seconds
     mounts: pa.Table = field(repr=False)
-    _used: pa.Table = field(repr=False)  # path, mount, size and _MOVED, for each file used.
+    _used: UsedFiles = field(repr=False)
     _span: Intervals = field(repr=False)
 
     @property
     def files(self) -> int:
         """Distinct files that were opened, read, written or mapped."""
-        return self._used.num_rows
+        return self._used.count
 
     @property
     def file_sizes(self) -> list[int]:
-        sizes = numbers(self._used, "size")
-        bins = np.searchsorted(SIZE_EDGES, sizes[sizes >= 0])
-        return np.bincount(bins, minlength=len(SIZE_LABELS)).tolist()
+        return list(self._used.size_counts)
 
     @property
     def thread_seconds(self) -> float:
@@ -106,7 +102,7 @@ class Summary:
         return self.bytes_written / self.seconds if self.seconds else 0.0
 
 
-def summary_of(record: Record, files: pa.Table) -> Summary:
+def summary_of(record: Record, files: pa.Table, read_again: Callable[[], Record]) -> Summary:
     layers = {name: _layer_totals(name, table) for name, table in layer_tables(record).items()}
     calls = record.calls
     call_seconds = (numbers(calls, "time_ns") + numbers(calls, "failure_ns")) / 1e9
@@ -125,9 +121,9 @@ def summary_of(record: Record, files: pa.Table) -> Summary:
         )
         return counts.astype(np.int64).tolist()
 
-    used = is_used(files)
-    mounts = files.select(["mount", "filesystem", *_MOVED])
-    mounts = mounts.add_column(2, "files", pa.array(used.astype(np.int64)))
+    mounts = files.select(["mount", "filesystem", *MOVED])
+    mounts = mounts.add_column(2, "files", pa.array(is_used(files).astype(np.int64)))
+    pattern = read_pattern(files, real_opens(record, files))
     call_table = pa.table(
         {name: texts(calls, name) for name in ("name", "layer", "category")}
         | {name: numbers(calls, name) for name in ("count", "bytes", "failures")}
@@ -150,12 +146,12 @@ def summary_of(record: Record, files: pa.Table) -> Summary:
         arrow=layers["mapped"],
         read_sizes=_add([layer["read_sizes"] for layer in layers.values()]),
         write_sizes=_add([layer["write_sizes"] for layer in layers.values()]),
-        read_pattern={kind: int(reads.sum()) for kind, reads in read_pattern(files).items()},
+        read_pattern={kind: int(reads.sum()) for kind, reads in pattern.items()},
         latencies={name: latencies(JOB_LAYERS, [name]) for name in ("read", "write", "meta")}
         | {"s3_request": latencies(["s3_request"])},
         calls=_by_call(call_table.filter(numbers(calls, "count") + numbers(calls, "failures") > 0)),
         mounts=_by_mount(mounts),
-        _used=files.select(["path", "mount", "size", *_MOVED]).filter(used),
+        _used=UsedFiles.among(files, read_again),
         _span=Intervals(np.array([start]), np.array([start + seconds])),
     )
 
@@ -168,21 +164,13 @@ def merge_summaries(parts: Sequence[Summary]) -> Summary:
     def added(name: str) -> Any:
         return _add([getattr(part, name) for part in parts])
 
-    used = pa.concat_tables([part._used for part in parts])
-    used = used.group_by(["path", "mount"]).aggregate(
-        [("size", "max"), *((name, "sum") for name in _MOVED)]
-    )
-    used = used.rename_columns([name.rsplit("_", 1)[0] for name in used.column_names])
-    used = used.select(parts[0]._used.column_names)
+    used = UsedFiles.merged([part._used for part in parts])
     mounts = _by_mount(pa.concat_tables([part.mounts for part in parts]))
     counts = Counter(
-        {row["values"]: row["counts"] for row in pc.value_counts(used["mount"]).to_pylist()}
+        {row["values"]: row["counts"] for row in pc.value_counts(used.table()["mount"]).to_pylist()}
     )
     distinct = pa.array([counts[mount] for mount in mounts["mount"].to_pylist()], pa.int64())
-    span = Intervals.union(
-        np.concatenate([part._span.starts for part in parts]),
-        np.concatenate([part._span.ends for part in parts]),
-    )
+    span = span_of(parts)
     special = {
         "seconds": span.seconds,
         "calls": _by_call(pa.concat_tables([part.calls for part in parts])),
@@ -192,6 +180,14 @@ def merge_summaries(parts: Sequence[Summary]) -> Summary:
     }
     return Summary(
         **{name: special[name] if name in special else added(name) for name in vars(parts[0])}
+    )
+
+
+def span_of(parts: Sequence[Summary]) -> Intervals:
+    """The times in which at least one of them was being captured."""
+    return Intervals.union(
+        np.concatenate([part._span.starts for part in parts]),
+        np.concatenate([part._span.ends for part in parts]),
     )
 
 

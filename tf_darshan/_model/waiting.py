@@ -16,6 +16,9 @@ from tf_darshan._model.summary import Summary
 from tf_darshan._model.timeline import Timeline
 from tf_darshan._record import Record
 
+_LEAST_FETCHES = 4
+_LONG_GAP = 1.5  # Times the median.
+
 
 @dataclass(frozen=True)
 class Waiting:
@@ -52,7 +55,7 @@ def waiting_of(record: Record, files: pa.Table, summary: Summary, trace: HostTra
     if timeline.complete:
         read_delay, write_delay = _measured_delays(record, files, timeline, trace)
     else:
-        read_delay, write_delay = _estimated_delays(files, summary, trace)
+        read_delay, write_delay = _estimated_delays(files, summary, timeline, trace)
     return Waiting(
         steps=len(trace.steps),
         step_seconds=trace.steps.seconds,
@@ -66,8 +69,7 @@ def waiting_of(record: Record, files: pa.Table, summary: Summary, trace: HostTra
 def _measured_delays(
     record: Record, files: pa.Table, timeline: Timeline, trace: HostTrace
 ) -> tuple[float, float]:
-    calls = timeline.select(JOB_LAYERS)
-    writes = timeline.select(categories=["write"]) | (calls & timeline.of_files(is_output(files)))
+    reads, writes = _reads_and_writes(files, timeline)
     on_consumer = timeline.of_threads(trace.consumers)
 
     def delay(rows: Mask, stopped: Intervals) -> float:
@@ -78,24 +80,49 @@ def _measured_delays(
 
     capture = Intervals(np.zeros(1), np.array([record.duration_ns / 1e9]))
     # Without waits or steps there is no sign of other work to hide behind, so all of it counts.
-    read_delay = delay(calls & ~writes, trace.waits if len(trace.waits) else capture)
-    write_delay = delay(writes, _between_steps(trace.steps, capture))
+    read_delay = delay(reads, trace.waits if len(trace.waits) else capture)
+    write_delay = delay(writes, _between(_work(trace), capture))
     both = max(0.0, read_delay + write_delay - record.busy_ns / 1e9)
     return read_delay, max(0.0, write_delay - both)
 
 
-def _between_steps(steps: Intervals, capture: Intervals) -> Intervals:
+def _reads_and_writes(files: pa.Table, timeline: Timeline) -> tuple[Mask, Mask]:
+    """Each with the metadata calls on its files."""
+    calls = timeline.select(JOB_LAYERS)
+    writes = timeline.select(categories=["write"]) | (calls & timeline.of_files(is_output(files)))
+    return calls & ~writes, writes
+
+
+def _work(trace: HostTrace) -> Intervals:
+    """The steps or, if none is marked, the gaps of a usual length between fetches of input."""
+    if len(trace.steps) or len(trace.waits) < _LEAST_FETCHES:
+        return trace.steps
+    starts, ends = trace.waits.ends[:-1], trace.waits.starts[1:]
+    usual = ends - starts <= _LONG_GAP * np.median(ends - starts)
+    return Intervals(starts[usual], ends[usual])
+
+
+def _between(steps: Intervals, capture: Intervals) -> Intervals:
     starts, ends = np.append(capture.starts, steps.ends), np.append(steps.starts, capture.ends)
     return Intervals(starts[ends > starts], ends[ends > starts])
 
 
-def _estimated_delays(files: pa.Table, summary: Summary, trace: HostTrace) -> tuple[float, float]:
-    """Upper bounds, for a record without all of its events."""
+def _estimated_delays(
+    files: pa.Table, summary: Summary, timeline: Timeline, trace: HostTrace
+) -> tuple[float, float]:
+    """For a record without all of its events. Those that were kept stand for the rest."""
     if not summary.thread_seconds:
         return 0.0, 0.0
     output_meta = numbers(files, "meta_seconds")[is_output(files)].sum()
     write_share = min(1.0, (summary.write_seconds + output_meta) / summary.thread_seconds)
     read_delay = summary.busy_seconds * (1 - write_share)
     if len(trace.waits):
-        read_delay = min(read_delay, trace.waits.seconds)
+        reads, _ = _reads_and_writes(files, timeline)
+        starts, ends = timeline.spans(reads)
+        own = timeline.busy(reads & timeline.of_threads(trace.consumers))
+        own_share = (own.seconds - own.shared_seconds(trace.waits)) / max(
+            (ends - starts).sum(), 1e-9
+        )
+        own_seconds = own_share * summary.thread_seconds * (1 - write_share)
+        read_delay = min(read_delay, trace.waits.seconds + own_seconds)
     return read_delay, summary.busy_seconds * write_share

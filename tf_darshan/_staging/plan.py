@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import functools
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tf_darshan import _storage
-from tf_darshan._model.columns import is_in, numbers
+from tf_darshan._model.columns import RunningTable, is_in, merged_by, numbers
 from tf_darshan._model.cost_model import Cost, estimate_seconds
 from tf_darshan._model.file_table import passes
 from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.intervals import Floats
 from tf_darshan._model.profile import Profile
-from tf_darshan._model.scope import is_under
+from tf_darshan._model.scope import as_on_disk, as_recorded, is_under
+from tf_darshan._staging.tier import Tier
+from tf_ingest import _paths
 
 FAST_TIER = Cost(fixed=100e-6, per_byte=1 / 2e9)  # A local SSD.
 
@@ -46,9 +51,9 @@ class Plan:
 class Measurements:
     """Collects the data files of several profiles, without keeping the profiles."""
 
-    def __init__(self, tier: str) -> None:
+    def __init__(self, tier: Tier) -> None:
         self._tier = tier
-        self._tables: list[pa.Table] = []
+        self._tables = RunningTable(functools.partial(merged_by, keys=["path"], greatest=["size"]))
         self._seconds = 0.0
 
     def add(self, profile: Profile) -> None:
@@ -61,9 +66,10 @@ class Measurements:
             "delay": inputs.seconds * inputs.delay_factor,
         }
         data = inputs.is_data & is_in(inputs.files, "kind", ["file", "object"])
-        if (data & is_under(inputs.paths, self._tier)).any():
+        in_tier = data & is_under(inputs.paths, self._tier.directory)
+        if any(map(self._tier.is_copy, inputs.paths.filter(in_tier).to_pylist())):
             return  # It hides the cost of the very files that are most worth staging.
-        self._tables.append(pa.table(columns).filter(data))
+        self._tables.add(pa.table(columns).filter(data & ~in_tier))
         self._seconds += profile.seconds
 
     def seen(self) -> Candidates:
@@ -73,12 +79,18 @@ class Measurements:
             raise PlanError("the profiles show no data file being read")
         rounds = np.maximum(passes(files), 1)
         return Candidates(
-            files["path"].to_pylist(),
+            [as_on_disk(path) for path in files["path"].to_pylist()],
             numbers(files, "size").astype(np.float64),
             numbers(files, "seconds"),
             rounds * FAST_TIER.seconds(numbers(files, "bytes_read") / rounds),
             self._delay_share(files),
         )
+
+    def spelling(self, folder: str) -> str:
+        """The name by which the job knew a folder, which may be given through a link."""
+        prefix = as_recorded(os.path.join(folder, ""))
+        is_as_given = pc.any(pc.starts_with(self._files()["path"], prefix)).as_py()
+        return folder if is_as_given or _paths.scheme_of(folder) else os.path.realpath(folder)
 
     def whole(self, folder: str, entries: Iterable[_storage.Entry]) -> Candidates:
         """Every file of a data set, read once, at the cost that those seen in it had."""
@@ -98,11 +110,7 @@ class Measurements:
     def _files(self) -> pa.Table:
         if not self._tables:
             raise PlanError("these profiles were taken with staging; use one from before it")
-        sums = ("bytes_read", "seconds", "delay")
-        files = pa.concat_tables(self._tables).group_by("path")
-        files = files.aggregate([("size", "max"), *((name, "sum") for name in sums)])
-        names = [name.removesuffix("_max").removesuffix("_sum") for name in files.column_names]
-        return files.rename_columns(names).sort_by("path")  # So that every rank plans alike.
+        return self._tables.result().sort_by("path")  # So that every rank plans alike.
 
     def _delay_share(self, files: pa.Table) -> float:
         return min(1.0, float(numbers(files, "delay").sum()) / max(self._seconds, 1e-9))

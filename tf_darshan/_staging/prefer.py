@@ -9,6 +9,7 @@ from typing import Any
 
 from tf_darshan import _storage
 from tf_darshan._staging.tier import Tier
+from tf_ingest import _paths
 from tf_ingest._loading import import_tensorflow
 
 
@@ -52,10 +53,7 @@ def prefer_staged(directory: str | os.PathLike[str]) -> Callable[..., Any]:
 
 def _spellings(source: str) -> set[str]:
     """The ways in which a dataset may name a file."""
-    scheme = _storage.scheme_of(source)
-    if scheme in _storage.S3_SCHEMES:
-        return {other + source.removeprefix(scheme) for other in _storage.S3_SCHEMES}
-    if scheme:
-        return {source}
+    if _paths.scheme_of(source):
+        return _paths.spellings(source)
     relative = os.path.relpath(source)
     return {source, f"file://{source}", relative, f"./{relative}"}

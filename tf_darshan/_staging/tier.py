@@ -17,9 +17,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from tf_darshan import _storage
 from tf_darshan._storage import Entry
+from tf_ingest import _paths
 
 _LIST = "staged.jsonl"
 _VERSION = 1
+_COPIES = "from-"
 _COPIERS = 16
 _COPY_BYTES = 4 << 20
 
@@ -27,7 +29,7 @@ _COPY_BYTES = 4 << 20
 class Tier:
     def __init__(self, directory: str | os.PathLike[str]) -> None:
         self.directory = _storage.normalize(directory)
-        if _storage.scheme_of(self.directory):
+        if _paths.scheme_of(self.directory):
             raise ValueError(f"the fast tier must be a local folder, not {self.directory}")
         self._list = os.path.join(self.directory, _LIST)
         self._partial = os.path.join(self.directory, ".partial-copies")
@@ -37,12 +39,17 @@ class Tier:
 
         None for an object whose key could not be a path in here.
         """
-        scheme = _storage.scheme_of(source)
+        scheme = _paths.scheme_of(source)
         parts = (source.partition("://")[2] if scheme else source.lstrip("/")).split("/")
         if {"", ".", ".."} & set(parts):
             return None
-        top = "s3" if scheme in _storage.S3_SCHEMES else scheme or "local"
-        return os.path.join(self.directory, f"from-{top}", *parts)
+        top = "s3" if scheme in _paths.S3_SCHEMES else scheme or "local"
+        return os.path.join(self.directory, _COPIES + top, *parts)
+
+    def is_copy(self, path: str) -> bool:
+        """The folder may hold other files too."""
+        folders = self.directory, os.path.realpath(self.directory)
+        return path.startswith(tuple(os.path.join(folder, _COPIES) for folder in folders))
 
     def listed(self) -> dict[str, Entry]:
         """The sources as they were when they were copied."""

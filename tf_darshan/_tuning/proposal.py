@@ -45,7 +45,8 @@ def _cache(job: Sequence[Profile]) -> list[Setting]:
     host = job[0].host
     summary = summarize([profile for profile in job if profile.host == host])
     buckets = summary.mounts.filter(is_in(summary.mounts, "filesystem", ["s3"]))["mount"]
-    used = summary._used.filter(is_in(summary._used, "mount", buckets.to_pylist()))
+    used = summary._used.table()
+    used = used.filter(is_in(used, "mount", buckets.to_pylist()))
     read = numbers(used, "bytes_read")
     distinct = int(numbers(used, "size").clip(0)[read > 0].sum())
     if not summary.s3["cache_hits"] and read.sum() >= 1.5 * distinct > 0:
