@@ -36,6 +36,10 @@ _FIGURES = {
             "tokens-1024": "Tokens",
         }.items()
     ],
+    "advice": [
+        Panel("advice-staging", "Staging 8% of the bytes", "MB/s", "tf-darshan"),
+        Panel("advice-report", "A profile of 5 million events", "Peak MB", "tf-darshan|load"),
+    ],
     "tracer": [
         Panel("tracer-pread", "Nanoseconds added to a cached pread", "Added", "engine|After"),
         Panel("tracer-stream", "STREAM", "Seconds", "builtin|darshan", 2),
@@ -44,7 +48,7 @@ _FIGURES = {
 
 
 def _draw(axes: Axes, panel: Panel, header: list[str], rows: list[list[Any]]) -> None:
-    labels = [", ".join(row[: panel.label_columns]) for row in rows]
+    labels = [", ".join(row[: panel.label_columns]).replace("`", "") for row in rows]
     values = [row[header.index(panel.column)] for row in rows]
     colours = ["#1976d2" if re.search(panel.ours, label) else "#9aa0a6" for label in labels]
     bars = axes.barh(labels, values, color=colours)

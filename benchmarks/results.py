@@ -1,6 +1,7 @@
 """Times contenders in turn, and prints what was measured."""
 
 import json
+import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -51,7 +52,7 @@ def report(name: str, title: str, header: Sequence[str], rows: Sequence[Sequence
 
 
 def target(
-    claim: str, measured: float, *, at_least: float = 0, at_most: float | None = None
+    claim: str, measured: float, *, at_least: float = -math.inf, at_most: float | None = None
 ) -> None:
     """Prints whether a measured figure meets its target."""
     met = measured >= at_least and (at_most is None or measured <= at_most)

@@ -191,7 +191,7 @@ def not_io_bound(bed: Testbed, scale: int) -> Iterator[Case]:
     def trainer(dataset: tf.data.Dataset) -> Work:
         options = tf.data.Options()
         options.experimental_optimization.apply_default_optimizations = False
-        options.autotune.enabled = dataset is not serial
+        options.autotune.enabled = False
 
         def train() -> None:
             for _ in dataset.with_options(options):
@@ -200,5 +200,5 @@ def not_io_bound(bed: Testbed, scale: int) -> Iterator[Case]:
         return train
 
     serial = paths.map(prepare)
-    ahead = paths.map(prepare, tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE)
+    ahead = paths.map(prepare, 2).prefetch(2)
     yield Case("slow preparation, in turn", "parallel, prefetched", trainer(serial), trainer(ahead))

@@ -33,6 +33,8 @@ def run(runs: int, only: str) -> None:
             rows.append(_straggler(bed, runs))
     header = ["Finding", "Job", "Advice", "Before, s", "After, s", "Gain", "Fetched, after/before"]
     report("advice-findings", "The gain from each piece of advice", header, rows)
+    if any("NOT FOUND" in str(row[0]) for row in rows):
+        raise SystemExit("A job's report did not name its fault")
 
 
 def before_and_after(bed: Testbed, name: str, case: Case) -> tuple[Finding | None, Work, Work]:

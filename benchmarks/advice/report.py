@@ -1,12 +1,12 @@
 """Times the commands on a real profile of 128,000 files and 5 million events."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.processes import in_child, peak_bytes
 from benchmarks.results import report
 
 _FILES, _READS = 128_000, 37  # With its open and its close, a file gives 39 events.
@@ -33,19 +33,20 @@ package = importlib.util.find_spec("tensorflow").submodule_search_locations[0]
 space = runpy.run_path(package + "/tsl/profiler/protobuf/xplane_pb2.py")["XSpace"]
 space.FromString(open(glob.glob(sys.argv[1] + "/*/*/*/*.pb")[0], "rb").read())
 """
+_COMMAND = "from tf_darshan._cli import main; assert not main()"
 _EVENTS = "import sys, tf_darshan; assert tf_darshan.load(sys.argv[1])[0].events.num_rows > 49e5"
 
 
-def run(runs: int, only: str) -> None:
+def run(runs: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-c", _JOB, folder], check=True)
         logs = f"{folder}/logs"
         size = next(Path(logs).rglob("*.xplane.pb")).stat().st_size
         commands = {
-            "Parsing the file with protobuf, and nothing more": ["-c", _PARSE, logs],
-            "`tf-darshan report`": ["-m", "tf_darshan", "report", logs],
-            "`tf-darshan export`": ["-m", "tf_darshan", "export", logs, "--output", logs],
-            "`load(...)[0].events`": ["-c", _EVENTS, logs],
+            "Parsing the file with protobuf, and nothing more": [_PARSE, logs],
+            "`tf-darshan report`": [_COMMAND, "report", logs],
+            "`tf-darshan export`": [_COMMAND, "export", logs, "--output", logs],
+            "`load(...)[0].events`": [_EVENTS, logs],
         }
         rows = [
             [name, *sorted(_measure(arguments) for _ in range(runs))[runs // 2]]
@@ -55,10 +56,13 @@ def run(runs: int, only: str) -> None:
     report("advice-report", title, ["A new process that does", "Seconds", "Peak MB"], rows)
 
 
+def peak_after(source: str, *arguments: str) -> int:
+    sys.argv[1:] = arguments
+    exec(source, {})
+    return peak_bytes()
+
+
 def _measure(arguments: list[str]) -> tuple[float, float]:
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    peak = in_child(peak_after, *arguments)
+    return time.perf_counter() - start, peak / 1e6

@@ -15,7 +15,7 @@ _FILES = 60
 _BUDGET = 0.08
 
 
-def run(runs: int, only: str) -> None:
+def run(runs: int) -> None:
     sizes = malware_sizes(_FILES)
     with open_testbed() as bed:
         paths = bed.objects(sizes)
@@ -51,7 +51,11 @@ def run(runs: int, only: str) -> None:
     report("advice-staging", title, ["Staged", "Files", "Bytes", "MB/s", "Gain"], rows)
     gain = gains["`tf-darshan stage`"]
     target("gain from 8% of the bytes, %", 100 * gain, at_least=19)
-    target("points more than the largest files give", 100 * (gain - gains["The largest files"]))
+    target(
+        "points more than the largest files give",
+        100 * (gain - gains["The largest files"]),
+        at_least=0,
+    )
     target(f"error of the predicted {predicted:.1%}", abs(predicted / gain - 1), at_most=0.25)
 
 

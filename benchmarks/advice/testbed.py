@@ -16,9 +16,10 @@ import tensorflow as tf
 import tf_darshan
 import tf_s3e_filesystem  # noqa: F401
 from benchmarks.processes import environment
-from examples.studies.study import untuned
+from benchmarks.reference import reference_s3
+from examples.studies.timing import untuned
 from tf_darshan._cli import main as tf_darshan_command
-from tools.link import REFERENCE, Link
+from tools.link import Link
 from tools.servers import Minio
 
 Work = Callable[[], object]
@@ -61,13 +62,7 @@ class Testbed:
 
 @contextlib.contextmanager
 def open_testbed() -> Iterator[Testbed]:
-    with (
-        Minio() as minio,
-        Link(minio.endpoint, REFERENCE) as link,
-        tempfile.TemporaryDirectory() as folder,
-        environment(minio.environ(link.endpoint)),
-    ):
-        minio.client().create_bucket(Bucket="advice")
+    with reference_s3("advice") as (minio, link), tempfile.TemporaryDirectory() as folder:
         yield Testbed(minio, "advice", link, Path(folder))
 
 

@@ -42,16 +42,25 @@ def _repeated(dataset: Any, passes: int) -> tuple[Any, int]:
     return dataset.repeat(passes), passes
 
 
-def _listed(shards: Path, passes: int, batch_size: int) -> tuple[Any, int]:
+def _listed(shards: Path, passes: int, batch_size: int, shuffle: bool = False) -> tuple[Any, int]:
     """One long epoch, as real data gives. Starting an epoch costs some milliseconds."""
-    return arrow_ops.dataset([shards] * passes, batch_size=batch_size), passes
+    dataset = arrow_ops.dataset([shards] * passes, batch_size=batch_size, shuffle=shuffle, seed=0)
+    return dataset, passes
 
 
-def _records(path: Path, records: Iterable[bytes]) -> Any:
+def _parsed(
+    path: str, passes: int, batch_size: int | None, parse: Callable[[Any], Any]
+) -> tuple[Any, int]:
+    """The same, of TFRecords."""
+    records = tf.data.TFRecordDataset([path] * passes)
+    return (records.batch(batch_size) if batch_size else records).map(parse), passes
+
+
+def _records(path: Path, records: Iterable[bytes]) -> str:
     with tf.io.TFRecordWriter(str(path)) as writer:
         for record in records:
             writer.write(record)
-    return tf.data.TFRecordDataset(str(path))
+    return str(path)
 
 
 def _example(**features: Any) -> bytes:
@@ -105,11 +114,9 @@ def images(folder: Path, scale: float, runs: int) -> None:
     pipelines = {
         IN_MEMORY: _repeated(in_memory, 20),
         OURS: _listed(folder / "shards", 20, 64),
-        SHUFFLED: _repeated(arrow_ops.dataset(folder / "shards", batch_size=64, shuffle=True), 4),
-        "tf_arrow_ops, pyarrow's file": _repeated(
-            arrow_ops.dataset(folder / "plain", batch_size=64), 4
-        ),
-        EXAMPLES: _repeated(examples.batch(64).map(parse), 1),
+        SHUFFLED: _listed(folder / "shards", 4, 64, shuffle=True),
+        "tf_arrow_ops, pyarrow's file": _listed(folder / "plain", 4, 64),
+        EXAMPLES: _parsed(examples, 1, 64, parse),
     }
     title = f"{rows:,} images of 224×224×3, batches of 64, every byte read"
     speeds = _compare("images", title, pipelines, lambda x: read_every_byte(x["image"]), rows, runs)
@@ -140,14 +147,10 @@ def floats(folder: Path, scale: float, runs: int) -> None:
 
     pipelines = {
         OURS: _listed(folder / "shards", 40, 1024),
-        SHUFFLED: _repeated(arrow_ops.dataset(folder / "shards", batch_size=1024, shuffle=True), 8),
-        "TFRecord, decode_raw, a row in a record": _repeated(
-            raw_rows.batch(1024).map(split_rows), 4
-        ),
-        "TFRecord, decode_raw, a batch in a record": _repeated(raw_blocks.map(split_block), 40),
-        EXAMPLES: _repeated(
-            examples.batch(1024).map(lambda batch: tf.io.parse_example(batch, spec)), 1
-        ),
+        SHUFFLED: _listed(folder / "shards", 8, 1024, shuffle=True),
+        "TFRecord, decode_raw, a row in a record": _parsed(raw_rows, 4, 1024, split_rows),
+        "TFRecord, decode_raw, a batch in a record": _parsed(raw_blocks, 40, None, split_block),
+        EXAMPLES: _parsed(examples, 1, 1024, lambda batch: tf.io.parse_example(batch, spec)),
     }
 
     def consume(batch: Any) -> Any:
@@ -181,12 +184,8 @@ def tokens(folder: Path, scale: float, runs: int) -> None:
         pipelines = {
             IN_MEMORY: _repeated(_in_memory(ours), 16),
             OURS: _listed(folder / "shards", 16, size),
-            SHUFFLED: _repeated(
-                arrow_ops.dataset(folder / "shards", batch_size=size, shuffle=True), 8
-            ),
-            EXAMPLES: _repeated(
-                examples.batch(size).map(lambda batch: tf.io.parse_example(batch, spec)), 3
-            ),
+            SHUFFLED: _listed(folder / "shards", 8, size, shuffle=True),
+            EXAMPLES: _parsed(examples, 3, size, lambda batch: tf.io.parse_example(batch, spec)),
         }
         title = f"{rows:,} rows of 16 to 240 tokens and 16 to 200 letters, batches of {size:,}"
         speeds = _compare(f"tokens-{size}", title, pipelines, consume, rows, runs)

@@ -1,6 +1,5 @@
 """Shards on MinIO behind the reference link."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,10 @@ import numpy as np
 import tf_arrow_ops as arrow_ops
 from benchmarks import results
 from benchmarks.arrow.decoding import IMAGE, drain, read_every_byte
-from examples.studies.study import untuned
-from tools.link import REFERENCE, Link
-from tools.servers import Minio
+from benchmarks.processes import environment
+from benchmarks.reference import reference_s3
+from examples.studies.timing import untuned
+from tools.link import REFERENCE
 
 CAP = REFERENCE.total_rate
 SHARDS = "s3://bench/shards"
@@ -36,14 +36,12 @@ def run(folder: Path, scale: float, runs: int) -> None:
         work = reader()
         work()
 
-    with Minio() as minio, Link(minio.endpoint, REFERENCE) as link:
-        minio.client().create_bucket(Bucket="bench")
-        os.environ.update(minio.environ())
-        arrow_ops.write_dataset(image_batches(count), SHARDS)
-        os.environ["AWS_ENDPOINT_URL"] = link.endpoint
+    with reference_s3("bench") as (minio, _):
+        with environment(minio.environ()):
+            arrow_ops.write_dataset(image_batches(count), SHARDS)
         contenders = {
             "An epoch": reader(),
-            "An epoch, shuffled": reader(shuffle=True),
+            "An epoch, shuffled": reader(shuffle=True, seed=0),
             "Listing, indexing and an epoch": from_nothing,
         }
         timings = results.in_turn(contenders, runs)

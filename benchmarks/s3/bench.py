@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.processes import environment
+from benchmarks.reference import reference_s3
 from benchmarks.results import Timing
 from tools.link import REFERENCE, Link
 from tools.servers import Minio
@@ -56,12 +56,8 @@ class Bench:
 def open_bench(size: int, runs: int, *, tls: bool = False) -> Iterator[Bench]:
     with (
         tempfile.TemporaryDirectory(prefix="bench-") as folder,
-        # From the page cache, so that the link is the limit and not this machine's disk.
-        Minio(tls=tls, settings={"MINIO_API_ODIRECT": "off"}) as minio,
-        Link(minio.endpoint) as link,
-        environment(minio.environ(link.endpoint)),
+        reference_s3(BUCKET, tls=tls) as (minio, link),
     ):
-        minio.client().create_bucket(Bucket=BUCKET)
         yield Bench(minio, link, Path(folder), size, runs)
 
 

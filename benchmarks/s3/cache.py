@@ -11,11 +11,11 @@ from benchmarks.s3.bench import MIB, Bench, cpu_cost, speed
 _READERS = {"GFile": "gfile", "TFRecordDataset": "tfrecords"}
 
 
-def epoch(reader: str, paths: list[str], warm_up: str) -> list[list[float]]:
+def epoch(reader: str, paths: list[str], size: int, warm_up: str) -> list[list[float]]:
     """Seconds and CPU seconds for each path."""
     read = getattr(readers, reader)
     read(warm_up)  # TensorFlow's own first-call costs.
-    timings = [timed(functools.partial(read, path)) for path in paths]
+    timings = [timed(functools.partial(readers.whole, read, path, size)) for path in paths]
     return [[timing.seconds, timing.cpu_seconds] for timing in timings]
 
 
@@ -25,11 +25,13 @@ def run(bench: Bench) -> None:
     warm_up = str(bench.record_file("warm-up.tfrecord", MIB))
     rows, ratios = [], {}
     with environment({"S3E_CACHE_DIR": str(bench.folder), "S3E_CACHE_LIMIT": str(2 * size)}):
-        first = Timing(*in_child(epoch, "gfile", [url], warm_up)[0])
+        first = Timing(*in_child(epoch, "gfile", [url], size, warm_up)[0])
         rows.append(["GFile", "first epoch", speed(size, first), cpu_cost(size, first)])
         bench.link.clear_requests()
         for name, reader in _READERS.items():
-            pairs = [in_child(epoch, reader, [url, str(file)], warm_up) for _ in range(bench.runs)]
+            pairs = [
+                in_child(epoch, reader, [url, str(file)], size, warm_up) for _ in range(bench.runs)
+            ]
             cached, local = (
                 Timing(*map(statistics.median, zip(*runs, strict=True)))
                 for runs in zip(*pairs, strict=True)
@@ -40,7 +42,7 @@ def run(bench: Bench) -> None:
 
     title = f"{size / MIB:,.0f} MiB, each epoch in a new process, both in the page cache"
     report("s3_cache", title, ["Reader", "From", "MB/s", "CPU s/GiB"], rows)
-    fetched = sum(request.bytes_down for request in bench.link.requests())
+    fetched = bench.link.bytes_down()
     target("object bytes fetched after the first epoch", fetched, at_most=0)
     for name, ratio in ratios.items():
         target(f"{name}'s share of the local speed", ratio, at_least=0.8)

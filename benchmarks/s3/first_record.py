@@ -7,10 +7,11 @@ import tensorflow as tf
 import tf_s3e_filesystem  # noqa: F401 (registers s3://)
 from benchmarks.results import in_turn, report
 from benchmarks.s3.bench import MIB, Bench
+from examples.studies.timing import untuned
 
 
 def _take_one(url: str) -> None:
-    next(iter(tf.data.TFRecordDataset(url).take(1)))
+    next(iter(untuned(tf.data.TFRecordDataset(url).take(1))))
 
 
 def run(bench: Bench) -> None:

@@ -28,7 +28,13 @@ def _tensorflows_copies(bench: Bench, file: Path) -> float:
 
 def _race(bench: Bench, url: str, key: str) -> dict[str, Timing]:
     peer = readers.S3TorchConnector()
-    return in_turn({"GFile": lambda: readers.gfile(url), _PEER: lambda: peer.read(key)}, bench.runs)
+    return in_turn(
+        {
+            "GFile": lambda: readers.whole(readers.gfile, url, bench.size),
+            _PEER: lambda: readers.whole(peer.read, key, bench.size),
+        },
+        bench.runs,
+    )
 
 
 def run(bench: Bench) -> None:

@@ -17,6 +17,7 @@ _COLUMNS = ["c2", "c9", "c15"]
 _ROWS_A_GROUP = 128 * 1024
 _PATH = f"{BUCKET}/table.parquet"
 _PEER = "pyarrow with pre_buffer"
+_TUNED_PEER = "pyarrow with pre_buffer and 32 I/O threads"
 _UNPREFETCHED = "pyarrow without it"
 
 
@@ -49,6 +50,15 @@ def _through_ours(read: Callable[[pyarrow.fs.FileSystem, bool], None]) -> None:
     read(s3e.arrow_filesystem(), True)
 
 
+def _with_more_threads(
+    read: Callable[[pyarrow.fs.FileSystem, bool], None], filesystem: pyarrow.fs.FileSystem
+) -> None:
+    usual = pa.io_thread_count()
+    pa.set_io_thread_count(32)
+    read(filesystem, True)
+    pa.set_io_thread_count(usual)
+
+
 def run(bench: Bench) -> None:
     needed = _write(bench)
     theirs = pyarrow.fs.S3FileSystem(endpoint_override=bench.link.endpoint)
@@ -56,13 +66,14 @@ def run(bench: Bench) -> None:
         contenders: dict[str, Callable[[], object]] = {
             _UNPREFETCHED: functools.partial(read, theirs, False),
             _PEER: functools.partial(read, theirs, True),
+            _TUNED_PEER: functools.partial(_with_more_threads, read, theirs),
             "arrow_filesystem": functools.partial(_through_ours, read),
         }
         fetched = {}
         for name, work in contenders.items():
             bench.link.clear_requests()
             work()
-            fetched[name] = sum(request.bytes_down for request in bench.link.requests()) / needed
+            fetched[name] = bench.link.bytes_down() / needed
         timings = in_turn(contenders, bench.runs)
 
         report(

@@ -1,13 +1,14 @@
 """Ways to read whole objects. Each returns the bytes that it saw."""
 
 import os
+from collections.abc import Callable
 
 import tensorflow as tf
 from s3torchconnectorclient._mountpoint_s3_client import MountpointS3Client
 
 import tf_s3e_filesystem  # noqa: F401 (registers s3://)
 from benchmarks.s3.bench import BUCKET, MIB
-from examples.studies.study import untuned
+from examples.studies.timing import untuned
 
 
 def gfile(path: str) -> int:
@@ -37,3 +38,9 @@ class S3TorchConnector:
 
     def read(self, key: str) -> int:
         return sum(map(len, self._client.get_object(BUCKET, key)))
+
+
+def whole(read: Callable[[str], int], path: str, size: int) -> None:
+    """A short read would look fast. TFRecords have a few bytes of framing, which are not seen."""
+    if not 0.999 * size <= (seen := read(path)) <= size:
+        raise RuntimeError(f"{path}: read {seen:,} bytes of {size:,}")

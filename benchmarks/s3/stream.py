@@ -39,8 +39,13 @@ def run(bench: Bench) -> None:
     }
     timings = in_turn(
         {
-            "s3torchconnectorclient": functools.partial(readers.S3TorchConnector().read, file.name),
-            **{name: functools.partial(getattr(readers, f), at) for name, (f, at) in ours.items()},
+            "s3torchconnectorclient": functools.partial(
+                readers.whole, readers.S3TorchConnector().read, file.name, size
+            ),
+            **{
+                name: functools.partial(readers.whole, getattr(readers, f), at, size)
+                for name, (f, at) in ours.items()
+            },
         },
         bench.runs,
     )

@@ -52,4 +52,5 @@ def run(bench: Bench) -> None:
         ],
     )
     print(f"{_OURS} raised resident memory by {growth:.0f} MiB")
-    target(f"{_OURS} / {_PEER}", timings[_PEER].seconds / timings[_OURS].seconds, at_least=1)
+    best = min(timing.seconds for name, timing in timings.items() if name != _OURS)
+    target(f"{_OURS} over the faster {_PEER}", best / timings[_OURS].seconds, at_least=1)

@@ -21,7 +21,8 @@ def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     if not DARSHAN:
         print("TF_DARSHAN_LIBRARY is not set, so Darshan and its engine are left out.")
-    from benchmarks.tracer import keras_fit, many_files, stream  # TensorFlow reads the variable.
+    # Only now, since TensorFlow reads the variable as it is imported.
+    from benchmarks.tracer import bandwidth, keras_fit, many_files, stream
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -32,7 +33,7 @@ def main() -> None:
             if "stream" in options.only:
                 stream.cost(paths, options.runs)
             if "bandwidth" in options.only:
-                stream.bandwidth(paths, max(1, options.runs // 5))
+                bandwidth.run(paths, max(1, options.runs // 5))
             if "keras" in options.only:
                 keras_fit.run(paths, options.runs)
         if "files" in options.only:

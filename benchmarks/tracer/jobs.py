@@ -1,6 +1,6 @@
 """The paper's input pipeline, and the profiler around it."""
 
-import os
+import random
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import tf_darshan
 from benchmarks.tracer.bare_capture import read_record
-from examples.studies.study import parallel_map
+from examples.studies.timing import parallel_map
 from tf_darshan._record import Record
 
 BATCH = 128
@@ -18,7 +18,7 @@ ALONE = "TensorFlow's profiler alone"
 
 def write_files(folder: Path, sizes: Sequence[int]) -> list[str]:
     folder.mkdir()
-    content = memoryview(os.urandom(max(sizes)))
+    content = memoryview(random.Random(0).randbytes(max(sizes)))
     paths = [str(folder / f"{index:06}") for index in range(len(sizes))]
     for path, size in zip(paths, sizes, strict=True):
         Path(path).write_bytes(content[:size])

@@ -37,14 +37,11 @@ def run(paths: Sequence[str], runs: int) -> None:
 
     def fit(contender: str) -> None:
         with tempfile.TemporaryDirectory() as logs:
-            callbacks = []
             if contender != NONE:
                 jobs.use(contender)
-                board = keras.callbacks.TensorBoard(
-                    logs, write_graph=False, profile_batch=(1, STEPS)
-                )
-                callbacks.append(board)
-            model.fit(dataset, callbacks=callbacks, verbose=0, shuffle=False)
+            window = 0 if contender == NONE else (1, STEPS)
+            board = keras.callbacks.TensorBoard(logs, write_graph=False, profile_batch=window)
+            model.fit(dataset, callbacks=[board], verbose=0, shuffle=False)
 
     contenders = {each: functools.partial(fit, each) for each in (NONE, jobs.ALONE, *ENGINES)}
     in_turn(contenders, runs=1)

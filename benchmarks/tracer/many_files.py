@@ -66,5 +66,5 @@ def run(folder: Path, runs: int) -> None:
         ["Profiler", "Stop, s", "Peak MB", "Added s", "Added MB"],
         [[each, *medians[each], *added[each]] for each in contenders],
     )
-    target("seconds added to stop, built-in engine", added["builtin"][0], at_least=-9, at_most=1)
-    target("MB added, built-in engine", added["builtin"][1], at_least=-999, at_most=100)
+    target("seconds added to stop, built-in engine", added["builtin"][0], at_most=1)
+    target("MB added, built-in engine", added["builtin"][1], at_most=100)

@@ -25,9 +25,10 @@ def measure(loop: str, folder: str, threads: int, when: str) -> list[float]:
     with ThreadPoolExecutor(threads) as pool:
 
         def run(straight_to_libc: bool) -> float:
-            return statistics.mean(
-                pool.map(lambda fd: time_reads(fd, READS, straight_to_libc), files)
-            )
+            times = list(pool.map(lambda fd: time_reads(fd, READS, straight_to_libc), files))
+            if min(times) < 0:
+                raise RuntimeError("a pread failed")
+            return statistics.mean(times)
 
         rounds = []
         for _ in range(ROUNDS):

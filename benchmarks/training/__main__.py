@@ -1,4 +1,4 @@
-"""Samples a second from S3 into a Keras step, on the reference link, for a whole first epoch."""
+"""Samples a second from S3 into a Keras step, on the reference link, for an uncached epoch."""
 
 import argparse
 import json
@@ -15,10 +15,10 @@ import tensorflow as tf
 
 import tf_arrow_ops
 import tf_s3e_filesystem  # noqa: F401
+from benchmarks.reference import reference_s3
 from benchmarks.results import report, target
 from benchmarks.training import job
 from tools.environments import python_for
-from tools.link import REFERENCE, Link
 from tools.servers import Minio, isolate_environment
 
 ROWS_A_SHARD = 512
@@ -33,7 +33,6 @@ def _upload(minio: Minio, shards: int) -> None:
     images = rng.integers(256, size=(ROWS_A_SHARD, job.SIDE, job.SIDE, 3), dtype=np.uint8)
     labels = rng.integers(job.CLASSES, size=ROWS_A_SHARD)
     client = minio.client()
-    client.create_bucket(Bucket=job.BUCKET)
     os.environ.update(minio.environ())
     tf_arrow_ops.write_dataset(
         ({"image": images, "label": labels} for _ in range(shards)),
@@ -70,13 +69,13 @@ def main() -> None:
     ours, theirs = Path(sys.executable), python_for("tfio")
     contenders = {
         OURS: (ours, "arrow", 0),
-        "tf-ingest, TFRecordDataset": (ours, "records", 0),
+        "tf-ingest, TFRecordDataset on s3e://": (ours, "records", 0),
         "boto3 download, then TFRecordDataset": (ours, "download", 0),
         PEER: (theirs, "tfio", 0),
         TUNED_PEER: (theirs, "tfio", 16),
         LIMIT: (ours, "memory", 0),
     }
-    with Minio() as minio, Link(minio.endpoint, REFERENCE) as link, ExitStack() as stack:
+    with reference_s3(job.BUCKET) as (minio, link), ExitStack() as stack:
         _upload(minio, options.shards)
         settings = {
             "S3_ENDPOINT": link.endpoint,

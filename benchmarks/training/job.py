@@ -23,7 +23,7 @@ BUCKET = "training"
 
 
 def _records(paths: list[str]) -> Any:
-    """The fastest layout for TFRecords: raw bytes, parsed a batch at a time, all shards at once."""
+    """The fastest layout for TFRecords: raw bytes, parsed a batch at a time."""
     layout = {
         "image": tf.io.FixedLenFeature([], tf.string),
         "label": tf.io.FixedLenFeature([], tf.int64),

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from examples.pack_photos import PHOTOGRAPHS, SIDE, crops
-from examples.studies import study
+from examples.studies import study, timing
 from examples.train_photos import small_classifier
 
 BATCH = 64
@@ -39,12 +39,12 @@ def main() -> None:
 
         def measure(name: str, data: Any, stored: Path) -> None:
             model.fit(data.take(2), shuffle=False, verbose=0)  # Tracing is no part of the epoch.
-            study.evict(stored.iterdir())
+            timing.evict(stored.iterdir())
             profile = study.profiled_epoch(model, data.prefetch(10), folder / name)
             results[name] = count / profile.seconds
 
         def jpegs(threads: int) -> Any:
-            return study.parallel_map(files, decode, threads).batch(BATCH)
+            return timing.parallel_map(files, decode, threads).batch(BATCH)
 
         measure("JPEG files, 1 thread", jpegs(1), folder / "jpegs")
         study.tf_darshan_command(

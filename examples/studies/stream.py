@@ -1,13 +1,13 @@
 """STREAM: read files and batch them, nothing else. Is the profiler's bandwidth the kernel's?"""
 
-import os
+import random
 from pathlib import Path
 
 import psutil
 import tensorflow as tf
 
 import tf_darshan
-from examples.studies import study
+from examples.studies import study, timing
 
 FILE_BYTES = 88_000  # ImageNet's median.
 BATCH = 128
@@ -16,12 +16,12 @@ STEPS_A_CAPTURE = 5
 
 def stream(paths: list[str], threads: int, log_dir: Path) -> float:
     """Reads each file once, in a capture for each five steps; returns MB/s."""
-    study.evict(paths)
+    timing.evict(paths)
     process = psutil.Process()
     kernel_counts = []
     for start in range(0, len(paths), BATCH * STEPS_A_CAPTURE):
         files = tf.data.Dataset.from_tensor_slices(paths[start : start + BATCH * STEPS_A_CAPTURE])
-        data = study.parallel_map(files, tf.io.read_file, threads).batch(BATCH).prefetch(10)
+        data = timing.parallel_map(files, tf.io.read_file, threads).batch(BATCH).prefetch(10)
         with tf.profiler.experimental.Profile(str(log_dir)):
             before = process.io_counters().read_chars
             for _ in data:
@@ -41,7 +41,7 @@ def main() -> None:
     with study.setting(__doc__, size=6400, unit="files") as (folder, count):
         paths = [str(folder / f"{index:06}") for index in range(count)]
         for path in paths:
-            Path(path).write_bytes(os.urandom(FILE_BYTES))
+            Path(path).write_bytes(random.Random(path).randbytes(FILE_BYTES))
         results = {f"{n} threads": stream(paths, n, folder / f"logs-{n}") for n in (1, 16)}
     study.before_and_after("MB/s", results)
 

@@ -1,16 +1,13 @@
-"""What the studies share: a scratch folder, cold reads, a capture, and the closing comparison."""
+"""What the studies share: a scratch folder, a capture, and the closing comparison."""
 
 import argparse
 import contextlib
-import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-
-import tensorflow as tf
 
 import tf_darshan
 
@@ -24,28 +21,6 @@ def setting(description: str | None, *, size: int, unit: str) -> Iterator[tuple[
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="study-", dir=options.under) as folder:
         yield Path(folder).resolve(), options.size
-
-
-def evict(paths: Iterable[str | Path]) -> None:
-    """Drops files from the page cache, which the paper did as root before each run."""
-    os.sync()
-    for path in paths:
-        with open(path, "rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def untuned(data: Any) -> Any:
-    """Deleting a tuned iterator waits for the tuner to wake, which would round times up."""
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    return data.with_options(options)
-
-
-def parallel_map(data: Any, function: Callable[..., Any], threads: int) -> Any:
-    """Without a pool of its own, a map gets no more threads than the machine has cores."""
-    options = tf.data.Options()
-    options.threading.private_threadpool_size = threads
-    return untuned(data.map(function, threads if threads > 1 else None).with_options(options))
 
 
 def profiled_epoch(model: Any, data: Any, log_dir: Path) -> tf_darshan.Profile:
