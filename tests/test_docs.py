@@ -3,17 +3,30 @@
 import contextlib
 import importlib
 import re
+import shlex
 
 import pytest
 
 from tools import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SAMPLE = re.compile(r"(<!-- not run: .+ -->\n)?```python\n((?s:.*?))```")
+SAMPLE = re.compile(r"(<!-- not run: .+ -->\n)?```(python|sh)\n((?s:.*?))```")
+COMMAND = re.compile(r"^tf-darshan (\w+ logs\b.*)", re.MULTILINE)
 
 
 def samples(page):
-    return [code for excused, code in SAMPLE.findall(page.read_text()) if not excused]
+    """The page's Python, and in their places its `tf-darshan` commands on the folder `logs`."""
+    blocks = [each for each in SAMPLE.findall(page.read_text()) if not each[0]]
+    if not any(language == "python" for _, language, _ in blocks):
+        return []
+    return [
+        code if language == "python" else "\n".join(map(as_python, COMMAND.findall(code)))
+        for _, language, code in blocks
+    ]
+
+
+def as_python(arguments):
+    return f"assert not __import__('tf_darshan._cli')._cli.main({shlex.split(arguments, True)})"
 
 
 @pytest.mark.parametrize(
@@ -25,7 +38,10 @@ def test_samples_run(page, minio, bucket, run_python):
         store.create_bucket(Bucket="my-bucket")
     for stored in store.list_objects_v2(Bucket="my-bucket").get("Contents", []):
         store.delete_object(Bucket="my-bucket", Key=stored["Key"])
-    assert run_python("\n".join([*samples(page), "print('the end')"])).stdout.endswith("the end\n")
+    printed = run_python("\n".join([*samples(page), "print('the end')"])).stdout
+    assert printed.endswith("the end\n")
+    if page.name == "README.md":
+        assert "s3://my-bucket/train/part-00000.arrow" in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

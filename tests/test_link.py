@@ -51,7 +51,7 @@ def test_https_passes():
         client = minio.client(link.endpoint)
         client.put_object(Bucket="ready", Key="k", Body=DATA)
         assert client.get_object(Bucket="ready", Key="k")["Body"].read() == DATA
-        assert sum(r.bytes_down for r in link.requests("TLS")) > len(DATA)
+        assert link.bytes_down("TLS") > len(DATA)
 
 
 def test_a_pacer_queues_bytes_at_its_rate():

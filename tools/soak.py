@@ -1,6 +1,7 @@
 """Trains from S3 under faults and repeated captures; fails on a wrong byte or a leak."""
 
 import argparse
+import collections
 import os
 import shutil
 import statistics
@@ -75,8 +76,8 @@ def _epochs(logdir: str) -> Iterator[None]:
         )
         if not np.all(seen.numpy() == 1):
             sys.exit("An epoch lost or repeated rows")
-        if len(tf_darshan.load(logdir)) != 1:
-            sys.exit("An epoch's capture is missing")
+        if [profile.summary.arrow["decodes"] > 0 for profile in tf_darshan.load(logdir)] != [True]:
+            sys.exit("An epoch's capture is missing or empty")
         shutil.rmtree(logdir)
 
         weights = model.get_weights()
@@ -121,14 +122,15 @@ def main() -> None:
         link.inject(*FAULTS)
         for epoch, _ in enumerate(_epochs(f"{scratch}/logs"), 1):
             samples.append(now := _usage())
-            print(
-                f"epoch {epoch}: {now}",
-                flush=True,
-            )
+            print(f"epoch {epoch}: {now}", flush=True)
             if time.monotonic() > deadline:
                 break
-        faults = sum(request.fault is not None for request in link.requests())
-    print(f"{s3e.stats().bytes_read / 1e9:.1f} GB read and checked, through {faults} faults")
+        faults = collections.Counter(each.fault for each in link.requests() if each.fault)
+    print(
+        f"{s3e.stats().bytes_read / 1e9:.1f} GB read and checked, through {faults.total()} faults"
+    )
+    if unmet := {fault.action for fault in FAULTS}.difference(faults):
+        sys.exit(f"No request met the fault {unmet.pop()}; give it more --minutes")
     _judge(samples)
 
 

@@ -75,5 +75,5 @@ def test_service_workers_read_every_row_once(photos, link):
     command = [sys.executable, "-m", "examples.workers.data_service", f"{photos}/shards"]
     printed = subprocess.check_output(command, text=True)
     assert f"{ROWS} rows, by label: {[ROWS // 4] * 4}" in printed
-    fetched = sum(request.bytes_down for request in link.requests("GET"))
+    fetched = link.bytes_down("GET")
     assert ROWS * ROW_BYTES < fetched < 1.3 * ROWS * ROW_BYTES

@@ -123,4 +123,4 @@ def test_one_entry_of_a_remote_file_fetches_little(bucket, link):
     dump(state, f"s3://{bucket}/layers.arrow")
     link.clear_requests()
     assert_same(load(f"s3://{bucket}/layers.arrow", key="layer 5"), state["layer 5"])
-    assert sum(request.bytes_down for request in link.requests()) < 8 * 4_000_000 / 2
+    assert link.bytes_down() < 8 * 4_000_000 / 2

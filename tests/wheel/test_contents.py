@@ -54,11 +54,11 @@ def test_a_library_exports_only_its_entry_points(unpacked, name):
     assert exported and exported == intended
 
 
-@pytest.mark.parametrize("name", EXPORTS)
-def test_a_library_imports_nothing_of_tensorflow_or_of_cxx(unpacked, name):
-    imported = symbols(unpacked / name, defined=False)
-    # libstdc++ has weak references to the transactional forms of new and delete.
-    assert imported and not [s for s in imported if re.match(r"TF_|_Z(?!GTt)", s)]
+def test_no_library_imports_anything_of_tensorflow_or_of_cxx(unpacked):
+    for library in unpacked.rglob("*.so"):
+        imported = symbols(library, defined=False)
+        # libstdc++ has weak references to the transactional forms of new and delete.
+        assert imported and not [s for s in imported if re.match(r"TF_|_Z(?!GTt)", s)], library.name
 
 
 def test_bundled_libcrypto_cannot_meet_tensorflows(unpacked):
@@ -95,3 +95,14 @@ def test_it_has_types_and_notices_but_no_sources_or_tensorflow(unpacked):
     assert {"aws-c-io", "echarts", "lz4-c", "openssl", "s2n", "zstd"} <= licensed
     (metadata,) = unpacked.glob("*.dist-info/METADATA")
     assert "Requires-Dist: tensorflow" not in metadata.read_text()
+
+
+def test_it_has_the_tab_and_the_record_s_schema(unpacked):
+    scripts = {path.name: path.stat().st_size for path in unpacked.glob("*_io/static/*")}
+    assert set(scripts) == {"report.js", "tab.js", "xprof_hook.js"} and all(scripts.values())
+    (entry_points,) = unpacked.glob("*.dist-info/entry_points.txt")
+    assert (
+        "[tensorboard_plugins]\nio = tensorboard_plugin_io:IoPluginLoader"
+        in entry_points.read_text()
+    )
+    assert (unpacked / "tf_darshan/io_record.proto").is_file()

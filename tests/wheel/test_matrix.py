@@ -22,10 +22,11 @@ ORDERS = {
     "ours first": [*OURS, "tensorflow", "pyarrow.fs", "boto3"],
     "ours last": ["tensorflow", "boto3", "pyarrow.fs", *reversed(OURS)],
     "pyarrow first": ["pyarrow.fs", "tf_darshan", "tensorflow", "tf_s3e_filesystem", "boto3"],
+    "boto3 first": ["boto3", "tf_arrow_ops", "tensorflow", "tf_s3e_filesystem"],
 }
 
 EVERY_PART = """
-import importlib, sys
+import ctypes, importlib, sys
 for name in sys.argv[2:]:
     importlib.import_module(name)
 import boto3, numpy as np, tensorflow as tf, tf_arrow_ops, tf_darshan
@@ -45,6 +46,7 @@ assert (np.concatenate(read) == rows).all()
 # A call finds its op by TensorFlow's id for the thread, which is no public interface.
 events = tf_darshan.load(key)[0].under("local").events.to_pylist()
 assert {event["op"] for event in events if event["call"] == "pread"} == {"ReadFile"}, events
+assert not [name for name in ("aws_mem_acquire", "s2n_init") if hasattr(ctypes.CDLL(None), name)]
 print(len(stored))
 print(open("/proc/self/maps").read())
 """
@@ -100,6 +102,7 @@ def test_the_main_job(installed, server, request):
     profile = report(installed, name, server=server)
     assert profile["s3"]["bytes_read"] > 0
     assert profile["dropped_events"] == 0
+    assert "echarts" in installed("tf-darshan", "report", name, "--html=-", server=server)
 
 
 @pytest.mark.parametrize("order", ORDERS)
