@@ -11,6 +11,7 @@ _FIRST_BYTES_A_COLUMN = 16 << 20
 _GROWTH = 4  # A scan looks this many times as far ahead as it has come.
 _MAX_BYTES = 256 << 20
 _MAX_CHUNKS = 512
+_DISORDER_GROUPS = 8  # pyarrow's I/O threads reach the file in any order, and there are eight.
 _PIECE_BYTES = 256 << 10
 _PIECES = 4
 _HOLE_BYTES = 8192  # pyarrow reads across gaps up to this size.
@@ -40,6 +41,7 @@ class ParquetForecast:
         self._read_up_to: dict[_Chunk, int] = {}
         self._bytes_read = 0
         self._planned: set[_Chunk] = set()
+        self._scan = range(0)  # The row groups of the last announcement, if it was of a scan.
         self._renew_at_group = 0
 
     def observe(self, offset: int, length: int) -> list[Range] | None:
@@ -58,11 +60,14 @@ class ParquetForecast:
         if foreseen and chunks[-1].group < self._renew_at_group:
             return None
 
-        group = chunks[-1].group
-        scanning = chunks[0].group == 0 or group - 1 in self._groups_read
-        ahead = list(self._ahead_of(group, scanning))
+        group = first_group = chunks[-1].group
+        if group in self._scan:
+            first_group = max(self._scan.start, group - _DISORDER_GROUPS)
+        scanning = group in self._scan or chunks[0].group == 0 or group - 1 in self._groups_read
+        ahead = list(self._ahead_of(first_group, group, scanning))
         self._planned = {*chunks, *ahead}
-        last_group = ahead[-1].group if ahead else group
+        last_group = max(group, ahead[-1].group if ahead else 0)
+        self._scan = range(first_group, last_group + 1 if scanning else 0)
         finished = last_group == self._groups[-1]
         self._renew_at_group = last_group + 1 if finished else (group + last_group) // 2 + 1
         unread = [(self._read_up_to.get(chunk, chunk.start), chunk.end) for chunk in ahead]
@@ -90,11 +95,11 @@ class ParquetForecast:
                 return
             yield chunk
 
-    def _ahead_of(self, group: int, scanning: bool) -> Iterator[_Chunk]:
+    def _ahead_of(self, first: int, group: int, scanning: bool) -> Iterator[_Chunk]:
         columns = sorted(self._columns)
         room = max(_FIRST_BYTES_A_COLUMN * len(columns), _GROWTH * self._bytes_read)
         room = min(room, _MAX_BYTES)
-        groups = self._groups[group : group + (_MAX_CHUNKS // len(columns) + 2 if scanning else 1)]
+        groups = self._groups[first : group + (_MAX_CHUNKS // len(columns) + 2 if scanning else 1)]
         for each in groups:
             if room <= 0 and each > group + 1:
                 return

@@ -55,6 +55,19 @@ def test_later_row_groups_are_fetched_before_they_are_asked_for(put, link, key):
         assert pa.Table.from_batches(file.iter_batches(columns=COLUMNS)) == TABLE.select(COLUMNS)
 
 
+def test_columns_are_foreseen_though_pyarrow_s_threads_come_in_any_order():
+    metadata = pq.read_metadata(io.BytesIO(parquet_bytes()))
+
+    def chunk(group, column):
+        found = metadata.row_group(group).column(column)
+        return found.data_page_offset, found.total_compressed_size
+
+    forecast = ParquetForecast(metadata)
+    forecast.observe(*chunk(0, 1))
+    announced = forecast.observe(*chunk(2, 5))
+    assert {chunk(group, 5) for group in range(GROUPS)} <= set(announced)
+
+
 def test_one_row_group_from_the_middle_fetches_no_other(path, link):
     file = pq.ParquetFile(path, filesystem=s3e.arrow_filesystem())
     assert file.read_row_group(4, COLUMNS) == TABLE.select(COLUMNS).slice(4 * ROWS, ROWS)

@@ -108,7 +108,7 @@ Status ObjectReader::Read(uint64_t offset, size_t length, char* out, size_t* byt
 Status ObjectReader::ReadSlot(const Stream& stream, ByteRange wanted, char* out,
                               InterruptWatch* watch, uint64_t* copied, bool* past_end) {
   const bool pinned = object_->version() != nullptr;
-  if (pinned && wanted.offset < object_->version()->size) {
+  if (pinned && !object_->options().cache_dir.empty() && wanted.offset < object_->version()->size) {
     CacheTier* cache = Schedule([&] { return scheduler_.Shortcut(stream, wanted.offset); });
     if (cache != nullptr) *copied = cache->ReadDirectly(wanted, out);
     if (*copied > 0) return {};
