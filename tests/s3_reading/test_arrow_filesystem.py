@@ -11,6 +11,7 @@ from pyarrow import feather, fs
 from pyarrow.parquet import encryption
 
 import tf_s3e_filesystem as s3e
+from tf_s3e_filesystem._parquet_forecast import ParquetForecast
 
 COLUMNS = ["c1", "c5", "c8"]
 GROUPS = 8
