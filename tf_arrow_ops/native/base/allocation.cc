@@ -10,7 +10,6 @@
 namespace tf_arrow {
 namespace {
 
-constexpr size_t kSmallestMapping = size_t{1} << 20;
 constexpr size_t kLargestMapping = size_t{1} << 47;
 constexpr size_t kPoolBytes = size_t{256} << 20;
 constexpr size_t kSlots = 128;

@@ -6,6 +6,9 @@
 
 namespace tf_arrow {
 
+// From this size on a block is a mapping, and so starts on a page.
+inline constexpr size_t kSmallestMapping = size_t{1} << 20;
+
 // Uninitialised memory, or std::bad_alloc. Thread-safe, and safe across fork.
 //
 // Batches are made on dozens of threads. From malloc, each of glibc's arenas would keep its own

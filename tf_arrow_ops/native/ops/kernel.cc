@@ -6,6 +6,7 @@
 #include "tensorflow/c/kernels.h"
 #include "tensorflow/c/ops.h"
 #include "tensorflow/c/tf_tstring.h"
+#include "tf_arrow_ops/native/base/allocation.h"
 #include "tf_arrow_ops/native/base/limits.h"
 
 namespace tf_arrow {
@@ -170,8 +171,14 @@ char* Call::AllocateOutput(const Shape& shape, int64_t bytes, bool is_string) {
 }
 
 char* Call::Allocate(const Shape& shape, int64_t bytes) {
-  output_bytes_ += bytes;
-  return AllocateOutput(shape, bytes, false);
+  if (bytes < static_cast<int64_t>(kSmallestMapping)) {
+    output_bytes_ += bytes;
+    return AllocateOutput(shape, bytes, false);
+  }
+  // TensorFlow would take it from malloc, whose arenas each keep some batches after they are freed.
+  const std::shared_ptr<void> memory = tf_arrow::Allocate(bytes);
+  Alias(shape, {static_cast<const char*>(memory.get()), bytes, memory});
+  return static_cast<char*>(memory.get());  // The context keeps it.
 }
 
 void Call::CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) {
