@@ -7,10 +7,8 @@ import posixpath
 import threading
 from collections.abc import Mapping
 
-import pyarrow as pa
-
 from tensorboard_plugin_io._captures import Capture, Json, captures_of, listing
-from tensorboard_plugin_io._selection import Residents, Selection
+from tensorboard_plugin_io._selection import Residents, Selection, free_scratch_memory
 from tf_darshan._model.discovery import ProfileFile, find_profile_files, read_profile
 from tf_darshan._model.profile import Profile, ProfileError
 
@@ -80,6 +78,5 @@ class Catalog:
         if profile:
             _ = profile.summary  # Made while the tables are at hand; it outlasts them.
             self._residents.admit(profile)
-            # Arrow would keep what decoding freed, where NumPy cannot use it.
-            pa.default_memory_pool().release_unused()
+            free_scratch_memory()
         return profile

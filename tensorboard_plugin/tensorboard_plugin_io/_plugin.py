@@ -20,7 +20,7 @@ from werkzeug.wrappers import Request, Response
 from tensorboard_plugin_io import _file_views, _views, _xprof
 from tensorboard_plugin_io._catalog import Catalog
 from tensorboard_plugin_io._scripts import script
-from tensorboard_plugin_io._selection import Selection
+from tensorboard_plugin_io._selection import Selection, free_scratch_memory
 from tf_darshan._darshan_log import darshan_log
 from tf_darshan._model.profile import Profile, ProfileError
 from tf_ingest._paths import S3_SCHEMES, scheme_of
@@ -92,7 +92,9 @@ class IoPlugin(base_plugin.TBPlugin):
                 return _failure(request, error, 404)
             try:
                 with turn:
-                    return view(request, selection)
+                    response = view(request, selection)
+                    free_scratch_memory()
+                    return response
             except _BadRequest as error:
                 return _failure(request, error, 400)
             except ProfileError as error:

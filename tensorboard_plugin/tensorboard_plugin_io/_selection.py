@@ -5,12 +5,21 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from tensorboard_plugin_io._captures import Capture, profile_id
+from tf_darshan import _heap
 from tf_darshan._model.profile import Profile
 
 # About one profile of 128,000 files and a million events; the latest stays, whatever its size.
 _RESIDENT_RECORD_BYTES = 128 << 20
 _MOST_RESIDENTS = 8  # A small record may come with a large trace of TensorFlow's.
+
+
+def free_scratch_memory() -> None:
+    """A request's thread cannot reuse what Arrow or NumPy freed on another's."""
+    pa.default_memory_pool().release_unused()
+    _heap.trim()
 
 
 def is_examined(profile: Profile) -> bool:

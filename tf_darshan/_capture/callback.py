@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
-from tf_darshan import _storage, _tracer
-from tf_darshan._capture import heap, sessions
+from tf_darshan import _heap, _storage, _tracer
+from tf_darshan._capture import sessions
 from tf_darshan._capture.scalars import ScalarWriter
 from tf_darshan._capture.windows import Windows
 from tf_darshan._darshan_log import darshan_log
@@ -178,4 +178,4 @@ class _Fit(sessions.Listener):
             except Exception as error:
                 _log.error("No Darshan log or scalars for %s: %s", path, error)
             finally:
-                heap.trim()
+                _heap.trim()

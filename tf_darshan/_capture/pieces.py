@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tf_darshan._capture import heap, sessions
+from tf_darshan import _heap
+from tf_darshan._capture import sessions
 from tf_darshan._capture.sigterm import SigtermWatch
 
 _log = logging.getLogger("tf_darshan")
@@ -77,7 +78,7 @@ class PiecewiseCapture(sessions.Listener):
         with self._lock:
             if time.monotonic() >= self._piece_end:
                 self._save()
-                heap.trim()
+                _heap.trim()
             now = time.monotonic()
             if now < self._begin:
                 return self._begin - now

@@ -8,8 +8,8 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
-import re
 import platform
+import re
 import tempfile
 from collections.abc import Callable
 
