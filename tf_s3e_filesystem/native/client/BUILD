@@ -15,12 +15,16 @@ cc_library(
         ["*.cc"],
         exclude = [
             "*_test.cc",
+            "canned_server.cc",
             "crt.cc",
         ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["crt.h"],
+        exclude = [
+            "canned_server.h",
+            "crt.h",
+        ],
     ),
     deps = [
         ":crt",
@@ -34,11 +38,25 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "canned_server",
+    testonly = True,
+    srcs = ["canned_server.cc"],
+    hdrs = ["canned_server.h"],
+    deps = [
+        ":client",
+        "@deps//:gtest",
+    ],
+)
+
 unit_test(
     name = "client_test",
     srcs = [
         "client_test.cc",
         "transport_test.cc",
     ],
-    deps = [":client"],
+    deps = [
+        ":canned_server",
+        ":client",
+    ],
 )

@@ -1,76 +1,23 @@
 // The client's threads against a loopback server, which is what the sanitizers need to see.
 
 #include <gtest/gtest.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include <array>
 #include <future>
 #include <memory>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/client/canned_server.h"
 #include "tf_s3e_filesystem/native/client/client.h"
 #include "tf_s3e_filesystem/native/client/range_source.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
 
-// The CRT is not instrumented, so ThreadSanitizer cannot see the reference count that orders the
-// last use of a connection manager's lock before its destruction.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" __attribute__((visibility("default"))) const char* __tsan_default_suppressions() {
-  return "race:aws_mutex_clean_up";
-}
-
 namespace s3e {
 namespace {
 
-// Answers each request, which must have no body, with the same bytes.
-class CannedServer {
- public:
-  explicit CannedServer(std::string reply) : reply_(std::move(reply)) {
-    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-    socklen_t size = sizeof address;
-    EXPECT_EQ(bind(listener_, reinterpret_cast<sockaddr*>(&address), size), 0);
-    getsockname(listener_, reinterpret_cast<sockaddr*>(&address), &size);
-    listen(listener_, SOMAXCONN);
-    config.endpoint.origin = {false, "127.0.0.1", ntohs(address.sin_port)};
-    config.network.connect_timeout = std::chrono::minutes(2);
-    config.credentials = {"access", "secret", ""};
-    acceptor_ = std::thread([this] {
-      for (int peer; (peer = accept(listener_, nullptr, nullptr)) >= 0;) {
-        peers_.emplace_back(peer, std::thread([this, peer] { Serve(peer); }));
-      }
-    });
-  }
-
-  ~CannedServer() {
-    shutdown(listener_, SHUT_RDWR);
-    acceptor_.join();
-    close(listener_);
-    for (auto& [peer, thread] : peers_) {
-      shutdown(peer, SHUT_RDWR);
-      thread.join();
-      close(peer);
-    }
-  }
-
-  ClientConfig config;
-
- private:
-  void Serve(int peer) const {
-    std::array<char, 4096> request{};
-    while (recv(peer, request.data(), request.size(), 0) > 0) {
-      send(peer, reply_.data(), reply_.size(), MSG_NOSIGNAL);
-    }
-  }
-
-  const std::string reply_;
-  const int listener_ = socket(AF_INET, SOCK_STREAM, 0);
-  std::thread acceptor_;
-  std::vector<std::pair<int, std::thread>> peers_;
-};
+CannedServer::Answer Always(const std::string& reply) {
+  return [reply](const std::string&) { return reply; };
+}
 
 struct Receiver : RangeReceiver {
   void OnVersion(const ObjectVersion& version) override { size = version.size; }
@@ -90,7 +37,7 @@ std::string PartialReply(const std::string& range) {
 }
 
 std::shared_ptr<Receiver> Fetch(const std::string& reply, const RangeRequest& request) {
-  const CannedServer server(reply);
+  const CannedServer server(Always(reply));
   auto receiver = std::make_shared<Receiver>();
   MakeRangeSource(std::make_shared<Client>(server.config))->Start(request, receiver);
   receiver->code.wait();
@@ -112,7 +59,7 @@ TEST(RangeSource, DistrustsAReplyThatIsNotTheRange) {
 }
 
 TEST(RangeSource, EndsEachCallOnceWheneverItIsCancelled) {
-  CannedServer server(PartialReply("0-2/3"));
+  CannedServer server(Always(PartialReply("0-2/3")));
   server.config.network.max_connections = 4;
   const auto source = MakeRangeSource(std::make_shared<Client>(server.config));
   std::vector<std::shared_ptr<Receiver>> receivers;
@@ -132,7 +79,7 @@ TEST(RangeSource, EndsEachCallOnceWheneverItIsCancelled) {
 }
 
 TEST(Retrying, GivesUpOnSilenceAndCountsTheAttempts) {
-  CannedServer server("");
+  CannedServer server(Always(""));
   server.config.stall_timeout = std::chrono::milliseconds(20);
   server.config.max_attempts = 2;
   Request request;

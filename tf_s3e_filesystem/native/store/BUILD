@@ -17,7 +17,13 @@ cc_library(
 )
 
 unit_test(
-    name = "part_plan_test",
-    srcs = ["part_plan_test.cc"],
-    deps = [":store"],
+    name = "store_test",
+    srcs = [
+        "multipart_upload_test.cc",
+        "part_plan_test.cc",
+    ],
+    deps = [
+        ":store",
+        "//tf_s3e_filesystem/native/client:canned_server",
+    ],
 )
