@@ -2,13 +2,14 @@
 
 import itertools
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
 from tf_arrow_ops._portable import made_portable
-from tf_arrow_ops._tables import as_table, is_hugging_face, is_whole_table
+from tf_arrow_ops._tables import as_table, is_data_frame, is_hugging_face, is_whole_table
 
 _USUAL_BYTES = 4 << 20
 _MOST_BYTES = 16 << 20
@@ -52,16 +53,23 @@ def _pieces(data: Any) -> Iterable[Any]:
     return data
 
 
+def _to_store(data: Any) -> pa.Table:
+    names = data.index.names if is_data_frame(data) else ()
+    if lost := [name for name in names if name is not None and name not in data.columns]:
+        warnings.warn(f"The index {lost} is not stored; reset_index() would keep it", stacklevel=1)
+    return as_table(data)
+
+
 def read_tables(data: Any) -> tuple[pa.Schema, Iterator[pa.Table]]:
     if is_whole_table(data):
-        table = made_portable(as_table(data), True)
+        table = made_portable(_to_store(data), True)
         try:
             table = table.unify_dictionaries()
         except pa.ArrowInvalid:  # One holds a null, or together they outgrow their index type.
             table = made_portable(table, False)
         return table.schema, iter([table])
     # A file has one dictionary for a column, and those of later batches are not known yet.
-    tables = (made_portable(as_table(piece), False) for piece in _pieces(data))
+    tables = (made_portable(_to_store(piece), False) for piece in _pieces(data))
     first = next(tables, None)
     if first is None:
         raise ValueError("there is nothing to write: the data has no batches")

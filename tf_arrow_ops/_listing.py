@@ -94,7 +94,7 @@ def _glob(pattern: str) -> list[str]:
     if _storage.is_local(pattern) or not recursive:
         return list(files.glob(pattern))
     if not tail.strip("/"):
-        return list(files.glob(f"{head}/*"))  # The folders among these are then read whole.
+        return list(filter(files.isdir, files.glob(head)))  # These are then read whole.
     matches = []
     while files.glob(f"{head}/*"):
         matches += _glob(f"{head}/{tail[:-1]}")

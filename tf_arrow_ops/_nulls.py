@@ -27,7 +27,9 @@ class FlatTensor:
         return [".".join(self.path[:length]) for length in range(len(self.path), 0, -1)]
 
 
-def _in_column_unit(value: np.generic, kind: pa.DataType) -> int | None:
+def _in_column_unit(value: np.datetime64 | np.timedelta64, kind: pa.DataType) -> int | None:
+    if np.datetime_data(value.dtype)[0] == "generic":
+        return int(value.item())
     try:
         return pa.scalar(value).cast(kind).value if pa.types.is_temporal(kind) else None
     except pa.ArrowException:

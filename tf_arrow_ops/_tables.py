@@ -80,19 +80,15 @@ def _from_mapping(columns: Mapping[str, Any]) -> pa.Table:
     return pa.table(arrays)
 
 
-def _from_pandas(frame: Any) -> pa.Table:
-    """Levels of the index that have a name, such as the keys of a groupby, become columns."""
-    named = [name is not None and name not in frame.columns for name in frame.index.names]
-    table = pa.Table.from_pandas(frame, preserve_index=any(named))
-    first = len(frame.columns)
-    return table.select([*range(first), *(first + i for i, kept in enumerate(named) if kept)])
-
-
 def is_whole_table(data: Any) -> bool:
     """Whether all of `data` is in memory, or mapped, already."""
     if isinstance(data, pa.Table | pa.RecordBatch | Mapping):
         return True
     return type(data).__name__ == "DataFrame" or _comes_from(data, "pandas")
+
+
+def is_data_frame(data: Any) -> bool:
+    return _comes_from(data, "pandas") and hasattr(data, "columns")
 
 
 def is_hugging_face(data: Any) -> bool:
@@ -106,8 +102,8 @@ def as_table(data: Any) -> pa.Table:
         return data.with_format("arrow")[:]
     if isinstance(data, Mapping):
         return _from_mapping(data)
-    if _comes_from(data, "pandas") and hasattr(data, "columns"):
-        return _from_pandas(data)
+    if is_data_frame(data):
+        return pa.Table.from_pandas(data, preserve_index=False)
     if isinstance(data, pa.Table):
         return data
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):

@@ -1,12 +1,23 @@
 """Runs a user's script in this process, as `python SCRIPT ARGS` would."""
 
 import os
+import pkgutil
 import runpy
 import sys
+import types
 from collections.abc import Sequence
 
 
 def run_script(argv: Sequence[str]) -> None:
+    path = os.path.abspath(argv[0])
     sys.argv = list(argv)
-    sys.path[0] = os.path.dirname(os.path.realpath(argv[0]))
-    runpy.run_path(os.path.abspath(argv[0]), run_name="__main__")  # Python's __file__ is absolute.
+    sys.path[0] = os.path.dirname(os.path.realpath(path))
+    if path.endswith(".pyc") or pkgutil.get_importer(path):  # Or a folder, or an archive.
+        runpy.run_path(argv[0], run_name="__main__")
+        return
+    # runpy would take the module away at the last line, when threads and atexit still need it.
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main.__file__ = path
+    with open(path, "rb") as source:
+        code = compile(source.read(), path, "exec", dont_inherit=True)
+    exec(code, vars(main))

@@ -70,7 +70,7 @@ def _client(settings: Settings, values: dict[str, Any], profile: Profile) -> dic
     payer = ["x-amz-request-payer:requester"] if values["requester_pays"] else []
     return {
         **endpoint,
-        **_credentials(values, profile, endpoint["region"], bundle),
+        **_credentials(values, endpoint["region"], bundle),
         "verify_ssl": values["verify_ssl"],
         "ca_file": None if bundle_is_folder else bundle,
         "ca_path": values["ca_path"] or (bundle if bundle_is_folder else None),
@@ -90,9 +90,7 @@ def _bundle_of_requests() -> str | None:
     return os.path.abspath(path) if os.path.exists(path) else None
 
 
-def _credentials(
-    values: dict[str, Any], profile: Profile, region: str, bundle: str | None
-) -> dict[str, Any]:
+def _credentials(values: dict[str, Any], region: str, bundle: str | None) -> dict[str, Any]:
     if values["unsigned"]:
         return {}
     access_key, secret_key = AWS.get("access_key_id"), AWS.get("secret_access_key")
@@ -101,7 +99,7 @@ def _credentials(
         return {"access_key": access_key, "secret_key": secret_key, "session_token": token}
     arguments = [values["profile"] or "", region, bundle or ""]
     arguments += [
-        f"AWS_PROFILE={profile.name or ''}",
+        f"AWS_PROFILE={AWS.get('profile') or ''}",
         "AWS_DEFAULT_PROFILE=",
         f"AWS_CONFIG_FILE={AWS.get('config_file')}",
         f"AWS_SHARED_CREDENTIALS_FILE={AWS.get('shared_credentials_file')}",

@@ -41,7 +41,8 @@ class ParquetForecast:
         self._read_up_to: dict[_Chunk, int] = {}
         self._bytes_read = 0
         self._planned: set[_Chunk] = set()
-        self._scan = range(0)  # The row groups of the last announcement, if it was of a scan.
+        self._scan = range(0)  # Its row groups, to the end of the last announcement.
+        self._groups_before_scan = 0
         self._renew_at_group = 0
 
     def observe(self, offset: int, length: int) -> list[Range] | None:
@@ -60,18 +61,27 @@ class ParquetForecast:
         if foreseen and chunks[-1].group < self._renew_at_group:
             return None
 
-        group = first_group = chunks[-1].group
-        if group in self._scan:
-            first_group = max(self._scan.start, group - _DISORDER_GROUPS)
-        scanning = group in self._scan or chunks[0].group == 0 or group - 1 in self._groups_read
+        group = chunks[-1].group
+        scanning = (
+            self._follow_scan(group) or chunks[0].group == 0 or group - 1 in self._groups_read
+        )
+        first_group = max(self._scan.start, group - _DISORDER_GROUPS)
         ahead = list(self._ahead_of(first_group, group, scanning))
         self._planned = {*chunks, *ahead}
         last_group = max(group, ahead[-1].group if ahead else 0)
-        self._scan = range(first_group, last_group + 1 if scanning else 0)
+        self._scan = range(self._scan.start, last_group + 1 if scanning else 0)
         finished = last_group == self._groups[-1]
         self._renew_at_group = last_group + 1 if finished else (group + last_group) // 2 + 1
         unread = [(self._read_up_to.get(chunk, chunk.start), chunk.end) for chunk in ahead]
         return [*_pieces(offset, length), *_joined(unread)]
+
+    def _follow_scan(self, group: int) -> bool:
+        """Whether a read goes on with the scan, having skipped little. If not, it starts one."""
+        read = len(self._groups_read) - self._groups_before_scan
+        if group in self._scan and group + 1 - self._scan.start - read <= _DISORDER_GROUPS:
+            return True
+        self._scan, self._groups_before_scan = range(group, group), len(self._groups_read) - 1
+        return False
 
     def _chunk(self, group: int, column: int) -> _Chunk:
         row_group = self._metadata.row_group(group)

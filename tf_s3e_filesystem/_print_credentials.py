@@ -25,7 +25,7 @@ _NETWORK_ERRORS = (botocore.exceptions.ConnectionError, botocore.exceptions.HTTP
 
 
 def _answer(profile: str, region: str, ca_bundle: str, *variables: str) -> list[str]:
-    os.environ.update(variable.split("=", 1) for variable in variables)
+    os.environ.update(variable.partition("=")[::2] for variable in variables)
     for name in [name for name, value in os.environ.items() if name[:4] == "AWS_" and not value]:
         del os.environ[name]
     session = botocore.session.Session(profile=profile or None)

@@ -8,6 +8,7 @@ import tensorflow as tf
 from xprof.convert import raw_to_tool_data
 
 import tf_darshan
+from tf_darshan._capture.scalars import ScalarWriter
 from tf_darshan._capture.sessions import Session
 from tf_darshan._capture.windows import Windows
 
@@ -169,3 +170,23 @@ def test_a_start_that_a_remote_capture_refused_does_not_block_later_ones(tmp_pat
     with tf.profiler.experimental.Profile(str(tmp_path)):
         pass
     assert len(tf_darshan.load(tmp_path)) == 2
+
+
+def test_a_fit_that_died_in_a_step_does_not_mark_the_next_one_s(model, dataset, tmp_path):
+    old = tf_darshan.Callback(tmp_path / "logs", profile_batch=(50, 60))
+    dying = keras.callbacks.LambdaCallback(on_train_batch_begin=lambda batch, logs: 1 / (2 - batch))
+    with pytest.raises(ZeroDivisionError):
+        fit(model, dataset, old, dying)
+    fit(model, dataset, tf_darshan.Callback(tmp_path / "logs", profile_batch=(5, 8)))
+    assert captured_steps(tmp_path / "logs") == [[5, 6, 7, 8]]
+
+
+def test_scalars_that_cannot_be_saved_do_not_fail_the_fit(
+    model, dataset, tmp_path, monkeypatch, caplog
+):
+    def close(writer):
+        raise tf.errors.UnavailableError(None, None, "the store is down")
+
+    monkeypatch.setattr(ScalarWriter, "close", close)
+    fit(model, dataset, tf_darshan.Callback(tmp_path / "logs", profile_batch=2))
+    assert "the store is down" in caplog.text

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import pickle
 import warnings
 
 import numpy as np
@@ -213,9 +214,12 @@ def test_without_steps_a_write_is_delay_only_if_the_fetches_pause(tmp_path):
     assert (hidden, stalled) == pytest.approx((0.05, 5))
 
 
-def test_jobs_that_run_side_by_side_keep_their_own_ranks(tmp_path):
-    for pid, (run, rank) in enumerate([("a", 0), ("b", 0), ("a", 1), ("b", 1)]):
-        write_profile(tmp_path / run, [], name=f"{pid}/node", rank=rank, pid=pid, start=pid / 10)
+@pytest.mark.parametrize("order", ["a0 b0 a1 b1", "a0 b1 a1 b0"])
+def test_jobs_that_run_side_by_side_keep_their_own_ranks(tmp_path, order):
+    for pid, (run, rank) in enumerate(order.split()):
+        write_profile(
+            tmp_path / run, [], name=f"{pid}/node", rank=int(rank), pid=pid, start=pid / 10
+        )
     assert [[p.run for p in each] for each in by_capture(load(tmp_path))] == [["a"] * 2, ["b"] * 2]
 
 
@@ -237,3 +241,8 @@ def test_a_long_job_does_not_hold_every_profile_s_files(tmp_path, monkeypatch, c
     monkeypatch.setattr(used_files, "_KEPT_BYTES", 0)
     assert held_bytes() < whole / 4
     assert cli("report", tmp_path).out == text
+
+
+def test_a_summary_is_a_value(tmp_path):
+    write_profile(tmp_path, [Call("pread", "/d/a", 0, 1, 10)])
+    assert pickle.loads(pickle.dumps(load(tmp_path)[0].summary)) == load(tmp_path)[0].summary

@@ -164,17 +164,19 @@ def test_the_capture_ends_after_its_duration_and_the_script_runs_on(start, repor
     assert bytes_read(report, tmp_path, "a") == [0]
 
 
-def test_a_script_has_its_file_its_arguments_and_its_output(start):
+def test_a_script_has_its_file_its_arguments_its_output_and_its_classes(start, tmp_path):
     job = start(
         """
-        import os, sys
-        print(os.path.isabs(__file__), *sys.argv[1:])
+        import atexit, os, pickle, sys
+        class State: pass
+        atexit.register(lambda: open("state", "wb").write(pickle.dumps(State())))
+        print(os.path.isabs(__file__), *sys.argv)
         sys.stdout.close()
         """,
-        "--",
-        arguments=["--", "-x"],
+        arguments=["-x"],
     )
-    assert (job.communicate()[0], job.returncode) == ("True -- -x\n", 0)
+    assert (job.communicate()[0], job.returncode) == ("True job0.py -x\n", 0)
+    assert b"State" in (tmp_path / "state").read_bytes()
 
 
 def test_a_long_run_is_saved_in_pieces_after_the_delay(start, report, tmp_path):

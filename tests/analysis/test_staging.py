@@ -140,7 +140,9 @@ def test_the_tier_s_other_files_do_not_make_a_profile_a_staged_one(data, stage, 
 def test_from_may_name_the_data_through_a_link(data, stage, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "data")
     stage("2%", "--from", tmp_path / "link")
-    assert tf_darshan.prefer_staged(tmp_path / "fast")(data[0]).startswith(f"{tmp_path}/fast/")
+    staged = tf_darshan.prefer_staged(tmp_path / "fast")
+    for path in (data[0], str(data[0]).replace("/data/", "/link/")):
+        assert staged(path).startswith(f"{tmp_path}/fast/")
 
 
 def test_a_name_that_is_not_utf_8(stage, report, tmp_path):

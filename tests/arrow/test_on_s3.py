@@ -128,3 +128,10 @@ def test_a_shuffle_fetches_each_parquet_footer_once(minio, bucket, link, tmp_pat
     link.clear_requests()
     assert len(ids_of(shuffled)) == files * groups
     assert len(link.requests("GET")) <= files * groups
+
+
+def test_a_delta_table_is_refused_under_a_recursive_glob_too(minio, bucket):
+    for key in ("d/_delta_log/0.json", "d/part-0.parquet"):
+        minio.client().put_object(Bucket=bucket, Key=key, Body=b"x")
+    with pytest.raises(ValueError, match="Delta table"):
+        arrow_ops.dataset(f"s3://{bucket}/d/**")

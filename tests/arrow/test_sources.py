@@ -279,13 +279,8 @@ def test_a_filter_that_names_a_column_by_position(tmp_path):
         assert ids_of(arrow_ops.dataset(source, columns="id", filter=pc.field(1) > 5)) == [7, 8]
 
 
-def test_a_named_pandas_index_is_a_column(tmp_path):
-    frame = pd.DataFrame({"user": [7, 9], "x": [1.0, 2.0]})
-    for indexed in (
-        frame.set_index("user"),
-        frame.set_index("user", append=True),
-        frame.set_index("user", drop=False),
-    ):
-        arrow_ops.write_dataset(indexed, tmp_path, overwrite=True)
-        for source in (indexed, tmp_path):
-            assert rows_of(arrow_ops.dataset(source)) == {"user": [7, 9], "x": [1.0, 2.0]}
+def test_a_named_pandas_index_is_not_dropped_in_silence(tmp_path):
+    frame = pd.DataFrame({"user": [7, 9], "x": [1.0, 2.0]}).set_index("user")
+    with pytest.warns(UserWarning, match=r"\['user'\] is not stored; reset_index"):
+        arrow_ops.write_dataset(frame, tmp_path)
+    assert rows_of(arrow_ops.dataset(tmp_path)) == {"x": [1.0, 2.0]}

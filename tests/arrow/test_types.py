@@ -284,5 +284,6 @@ def test_a_numpy_time_fills_in_the_column_s_unit(unit):
     assert plain(decoded(pa.array([None], pa.timestamp("ms")), fill_nulls=instant)) == [86_400_000]
     span = instant - np.datetime64(0, unit)
     assert plain(decoded(pa.array([None], pa.duration("s")), fill_nulls=span)) == [86_400]
+    assert plain(decoded(pa.array([None], pa.duration("s")), fill_nulls=np.timedelta64(0))) == [0]
     with pytest.raises(ValueError, match="does not fit"):
         decoded(pa.array([None], pa.int64()), fill_nulls={"x": span})

@@ -124,3 +124,8 @@ def test_one_entry_of_a_remote_file_fetches_little(bucket, link):
     link.clear_requests()
     assert_same(load(f"s3://{bucket}/layers.arrow", key="layer 5"), state["layer 5"])
     assert link.bytes_down() < 8 * 4_000_000 / 2
+
+
+def test_a_file_at_the_top_of_a_scheme():
+    dump(1, "ram://top.arrow")
+    assert load("ram://top.arrow") == 1

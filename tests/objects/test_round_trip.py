@@ -218,3 +218,12 @@ def test_no_reference_is_leaked_or_lost():
     (loaded,) = round_trip([[1, 2]])
     assert sys.getrefcount(loaded) == 2
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("kind", [list, tuple])
+def test_one_entry_that_leads_back_to_its_dict(kind):
+    whole = {"other": 1}
+    whole["child"] = kind([np.arange(1000), "text" * 1000, whole])
+    child = deserialize(serialize(whole), key="child")
+    assert child[2]["child"] is child
+    assert_same(child[:2], whole["child"][:2])

@@ -117,3 +117,17 @@ def test_columns_view_the_buffer():
     assert lies_in(matrix.to_numpy(), buffer)
     assert lies_in(table["l"].chunk(0).values.to_numpy(), buffer)
     assert table.schema.metadata == {b"origin": b"test"}
+
+
+@pytest.mark.parametrize("dtype", ["string[python]", "string[pyarrow]", "int64[pyarrow]"])
+def test_columns_that_shared_an_array_are_written_apart(dtype):
+    values = pd.array([1, 2]).astype(dtype)
+    first, second = round_trip([pd.Series(values, copy=False), pd.Series(values, copy=False)])
+    second[0] = second[1]
+    assert first.tolist() == values.tolist() != second.tolist()
+
+
+def test_days_across_a_midnight_that_never_was():
+    hours = pd.date_range("2018-11-01", "2018-11-07", freq="h", tz="America/Sao_Paulo")
+    daily = pd.Series(1, hours).resample("D").sum()
+    pd.testing.assert_series_equal(round_trip(daily), daily, check_freq=False)

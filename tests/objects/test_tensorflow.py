@@ -214,3 +214,13 @@ def test_changed_bytes_decode_or_raise_an_op_error():
             assert not isinstance(error, tf.errors.InternalError)
             refused += 1
     assert refused > 30
+
+
+def test_a_hash_of_all_64_bits_is_a_uint64():
+    def decode(value):
+        return decode_object(serialize(value).to_pybytes(), tf.uint64).numpy().tolist()
+
+    assert decode([1, 2**63, 2**64 - 1]) == [1, 2**63, 2**64 - 1]
+    for value in (2**64, -(2**63) - 1):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="beyond 64 bits"):
+            decode(value)

@@ -69,6 +69,16 @@ def test_columns_are_foreseen_though_pyarrow_s_threads_come_in_any_order():
     assert {chunk(group, 5) for group in range(GROUPS)} <= set(announced)
 
 
+def test_a_rank_that_reads_every_eighth_row_group_is_no_scan(put, link):
+    url, data = put(
+        parquet_bytes(pa.table({"c": np.arange(8_000_000)}), row_group_size=2000), "t.pq"
+    )
+    file = pq.ParquetFile(s3e.arrow_filesystem().open_input_file(url))
+    for group in range(0, 4000, 8):
+        assert file.read_row_group(group)["c"][0].as_py() == 2000 * group
+    assert link.bytes_down() < len(data) / 2
+
+
 def test_one_row_group_from_the_middle_fetches_no_other(path, link):
     file = pq.ParquetFile(path, filesystem=s3e.arrow_filesystem())
     assert file.read_row_group(4, COLUMNS) == TABLE.select(COLUMNS).slice(4 * ROWS, ROWS)

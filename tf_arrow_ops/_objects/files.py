@@ -19,7 +19,7 @@ _WRITE_BYTES = 1 << 20  # Small enough to stay in the CPU's cache between the co
 
 
 def _temporary(path: str) -> str:
-    return f"{os.path.dirname(path)}/.{uuid.uuid4().hex}.partial"
+    return f"{path.rpartition('/')[0]}/.{uuid.uuid4().hex}.partial"
 
 
 @contextlib.contextmanager
@@ -62,12 +62,12 @@ def _replacing_remote(path: str) -> Iterator[Callable[[Any], object]]:
 
 
 def dump(obj: object, path: str | os.PathLike[str]) -> None:
-    """Writes what `serialize` gives to a file, without holding a second copy of the arrays.
+    """Writes what `serialize` gives to a file, with no second copy of NumPy's arrays.
 
         arrow_ops.dump(state, "s3://my-bucket/state.arrow")
 
     Readers see the old file or the new one, never a part. `path` is local, on S3, or on any other
-    scheme that TensorFlow knows.
+    scheme that TensorFlow knows. Arrow data, which pandas' strings are, is copied once.
     """
     name = _storage.normalize(path)
     replacing = _replacing_local if _storage.is_local(name) else _replacing_remote

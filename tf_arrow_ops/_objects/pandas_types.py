@@ -4,6 +4,7 @@ Going through `pyarrow.Table.from_pandas` would copy every column, and lose mixe
 labels that are not strings, and an index's frequency.
 """
 
+import contextlib
 import datetime
 from typing import Any
 
@@ -119,10 +120,17 @@ def _in_zone(times: Any, zone: object) -> Any:
     return times.tz_localize("UTC").tz_convert(zone)
 
 
+def _own(values: Any) -> Any:
+    """Columns may share these, which take writes: pandas replaces an Arrow array in its wrapper."""
+    pd = imported("pandas")
+    is_text = isinstance(values.dtype, pd.StringDtype)
+    return values.copy() if is_text or isinstance(values, pd.arrays.ArrowExtensionArray) else values
+
+
 def _series(values: Any, index: Any = None, name: object = None) -> Any:
     _require_column(values)
     # Without the dtype, pandas would guess a better one for an object column.
-    return imported("pandas").Series(values, index, values.dtype, name, copy=False)
+    return imported("pandas").Series(_own(values), index, values.dtype, name, copy=False)
 
 
 def _labelled(holder: Any, attrs: dict[Any, Any], duplicates: bool) -> Any:
@@ -174,7 +182,10 @@ def _restore_index(name: object, frequency: object, values: Any) -> Any:
         values, values.dtype, copy=False, name=name, tupleize_cols=False
     )
     if frequency is not None:
-        index.freq = frequency
+        offset = imported("pandas").tseries.frequencies.to_offset(frequency)
+        # pandas makes indexes that fail its own check, as where summer time starts at midnight.
+        with contextlib.suppress(Exception):
+            index.freq = offset
     return index
 
 

@@ -52,6 +52,9 @@ class Callback(tf.keras.callbacks.Callback):
             _Fit.capturing.finish()
         if self._fit:
             self._fit.finish()
+        for listener in list(sessions.listeners):  # One that was in a step would mark all of ours.
+            if isinstance(listener, _Fit):
+                listener.abandon_step()
         self._fit = _Fit(self._log_dir, self._windows)
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
@@ -120,9 +123,12 @@ class _Fit(sessions.Listener):
         self._stop()
         self._describe_saved()
         sessions.listeners.discard(self)
-        if self._scalars:
-            self._scalars.close()
-            self._scalars = None
+        scalars, self._scalars = self._scalars, None
+        try:
+            if scalars:
+                scalars.close()
+        except tf.errors.OpError as error:
+            _log.error("The scalars could not be saved in %s: %s", self._log_dir, error)
 
     def after_start(self) -> None:
         if self._in_step:

@@ -73,7 +73,7 @@ def _candidates(log_dir: str, source: str | None, tier: Tier) -> Candidates:
     try:
         if source is None:
             return measurements.seen()
-        folder = measurements.spelling(_storage.normalize(source))
+        folder = _storage.normalize(source)
         entries = (e for e in _storage.walk(folder) if not e.path.startswith(f"{tier.directory}/"))
         return measurements.whole(folder, sorted(entries, key=lambda entry: entry.path))
     except PlanError as error:

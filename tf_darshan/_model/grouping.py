@@ -32,18 +32,11 @@ def by_capture(profiles: Sequence[Profile]) -> list[list[Profile]]:
 
     Each process names its folder after its own clock, so this goes by time and not by name.
     """
-    captures: list[list[Profile]] = []
-    recent: list[list[Profile]] = []  # Those that a process may still join, newest first.
-    for profile in sorted(profiles, key=lambda profile: profile.start_time):
-        recent = [
-            capture for capture in recent if _lateness(profile, capture) <= _RANK_SKEW_SECONDS
-        ]
-        beside = [capture for capture in recent if _ran_beside(profile, capture)]
-        if beside:
-            min(beside, key=lambda capture: capture[0].run != profile.run).append(profile)
-        else:
-            captures.append([profile])
-            recent.insert(0, captures[-1])
+    runs: dict[str, list[list[Profile]]] = {}
+    for profile in profiles:
+        runs.setdefault(profile.run, []).append([profile])
+    # Ranks may each have a log folder of their own, but those that share one belong together first.
+    captures = _joined([capture for run in runs.values() for capture in _joined(run)])
     return [sorted(capture, key=process_of) for capture in captures]
 
 
@@ -73,18 +66,31 @@ def ops(profiles: Sequence[Profile]) -> pa.Table:
     return sum_by(pa.concat_tables([p.ops for p in profiles]), ["op"], order="io_seconds")
 
 
-def _lateness(profile: Profile, capture: Sequence[Profile]) -> float:
-    return profile.start_time - max(other.start_time + other.seconds for other in capture)
+def _joined(groups: list[list[Profile]]) -> list[list[Profile]]:
+    """Each group's first member is its earliest."""
+    captures: list[list[Profile]] = []
+    recent: list[list[Profile]] = []  # Those that a group may still join, newest first.
+    for group in sorted(groups, key=lambda group: group[0].start_time):
+        recent = [each for each in recent if _lateness(group, each) <= _RANK_SKEW_SECONDS]
+        if capture := next((each for each in recent if _ran_beside(group, each)), None):
+            capture += group
+        else:
+            captures.append(group)
+            recent.insert(0, group)
+    return captures
 
 
-def _ran_beside(profile: Profile, capture: Sequence[Profile]) -> bool:
-    """`profile` starts no earlier than any member of `capture`."""
-    if profile.job_id != capture[0].job_id:
+def _lateness(group: Sequence[Profile], capture: Sequence[Profile]) -> float:
+    return group[0].start_time - max(other.start_time + other.seconds for other in capture)
+
+
+def _ran_beside(group: Sequence[Profile], capture: Sequence[Profile]) -> bool:
+    if group[0].job_id != capture[0].job_id:
         return False
-    if all(other.rank != profile.rank for other in capture):
-        return True  # Ranks may each have a log folder of their own.
+    if {each.rank for each in group}.isdisjoint(each.rank for each in capture):
+        return True
     return (
-        _lateness(profile, capture) < 0
-        and profile.run == capture[0].run
-        and all(process_of(other) != process_of(profile) for other in capture)
+        _lateness(group, capture) < 0
+        and group[0].run == capture[0].run
+        and set(map(process_of, group)).isdisjoint(map(process_of, capture))
     )

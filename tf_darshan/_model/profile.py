@@ -78,7 +78,7 @@ class Profile:
     @cached_property
     def summary(self) -> Summary:
         """Totals and distributions."""
-        return summary_of(self._record, self.files, self._read_record)
+        return summary_of(self._record, self.files)
 
     @cached_property
     def waiting(self) -> Waiting:
@@ -175,7 +175,7 @@ class Profile:
         for name in ("_record", "_trace", "files", "events"):
             vars(self).pop(name, None)
         if "summary" in vars(self):
-            self.summary._used.release()
+            self.summary._used.release(self._read_record)
 
     def _with_paths(self, table: pa.Table) -> pa.Table:
         paths = texts(self._record.files, "path").take(numbers(table, "file"))

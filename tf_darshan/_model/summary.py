@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -102,7 +102,7 @@ class Summary:
         return self.bytes_written / self.seconds if self.seconds else 0.0
 
 
-def summary_of(record: Record, files: pa.Table, read_again: Callable[[], Record]) -> Summary:
+def summary_of(record: Record, files: pa.Table) -> Summary:
     layers = {name: _layer_totals(name, table) for name, table in layer_tables(record).items()}
     calls = record.calls
     call_seconds = (numbers(calls, "time_ns") + numbers(calls, "failure_ns")) / 1e9
@@ -151,7 +151,7 @@ def summary_of(record: Record, files: pa.Table, read_again: Callable[[], Record]
         | {"s3_request": latencies(["s3_request"])},
         calls=_by_call(call_table.filter(numbers(calls, "count") + numbers(calls, "failures") > 0)),
         mounts=_by_mount(mounts),
-        _used=UsedFiles.among(files, read_again),
+        _used=UsedFiles.among(files),
         _span=Intervals(np.array([start]), np.array([start + seconds])),
     )
 

@@ -18,20 +18,22 @@ MOVED = ("reads", "writes", "bytes_read", "bytes_written", "seconds")
 _KEPT_BYTES = 128 << 20
 
 
-class UsedFiles:
+class UsedFiles:  # noqa: PLW1641 (a table has no hash)
     """A row for each: path, mount, size and MOVED."""
 
-    def __init__(self, files: pa.Table, read_record: Callable[[], Record] | None = None) -> None:
-        self._table: pa.Table | None = files
-        self._read_record = read_record
+    def __init__(self, files: pa.Table) -> None:
+        self._rows: pa.Table | Callable[[], Record] = files
         self.count: int = files.num_rows
         sizes = numbers(files, "size")
         bins = np.searchsorted(SIZE_EDGES, sizes[sizes >= 0])
         self.size_counts: list[int] = np.bincount(bins, minlength=len(SIZE_EDGES) + 1).tolist()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, UsedFiles) and self.table() == other.table()
+
     @classmethod
-    def among(cls, files: pa.Table, read_record: Callable[[], Record]) -> UsedFiles:
-        return cls(_used(files), read_record)
+    def among(cls, files: pa.Table) -> UsedFiles:
+        return cls(_used(files))
 
     @classmethod
     def merged(cls, parts: Sequence[UsedFiles]) -> UsedFiles:
@@ -39,15 +41,13 @@ class UsedFiles:
         return cls(RunningTable(merge, (part.table() for part in parts)).result())
 
     def table(self) -> pa.Table:
-        if (table := self._table) is not None:
-            return table
-        assert self._read_record
-        return _used(file_table(self._read_record()))
+        rows = self._rows
+        return _used(file_table(rows())) if callable(rows) else rows
 
-    def release(self) -> None:
+    def release(self, read_record: Callable[[], Record]) -> None:
         """Reading a profile again is slow, so rows stay while the process holds few of them."""
-        if self._read_record and pa.total_allocated_bytes() > _KEPT_BYTES:
-            self._table = None
+        if pa.total_allocated_bytes() > _KEPT_BYTES:
+            self._rows = read_record
 
 
 def _used(files: pa.Table) -> pa.Table:

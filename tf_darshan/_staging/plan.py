@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tf_darshan import _storage
 from tf_darshan._model.columns import RunningTable, is_in, merged_by, numbers
@@ -18,9 +16,8 @@ from tf_darshan._model.file_table import passes
 from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.intervals import Floats
 from tf_darshan._model.profile import Profile
-from tf_darshan._model.scope import as_on_disk, as_recorded, is_under
+from tf_darshan._model.scope import as_on_disk, is_under
 from tf_darshan._staging.tier import Tier
-from tf_ingest import _paths
 
 FAST_TIER = Cost(fixed=100e-6, per_byte=1 / 2e9)  # A local SSD.
 
@@ -85,12 +82,6 @@ class Measurements:
             rounds * FAST_TIER.seconds(numbers(files, "bytes_read") / rounds),
             self._delay_share(files),
         )
-
-    def spelling(self, folder: str) -> str:
-        """The name by which the job knew a folder, which may be given through a link."""
-        prefix = as_recorded(os.path.join(folder, ""))
-        is_as_given = pc.any(pc.starts_with(self._files()["path"], prefix)).as_py()
-        return folder if is_as_given or _paths.scheme_of(folder) else os.path.realpath(folder)
 
     def whole(self, folder: str, entries: Iterable[_storage.Entry]) -> Candidates:
         """Every file of a data set, read once, at the cost that those seen in it had."""

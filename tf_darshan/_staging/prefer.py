@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import warnings
 from collections.abc import Callable
@@ -33,7 +34,10 @@ def prefer_staged(directory: str | os.PathLike[str]) -> Callable[..., Any]:
             "not used, since they or their sources have changed. Run `tf-darshan stage` again.",
             stacklevel=2,
         )
-    copies = {name: copy for source, copy in current.items() for name in _spellings(source)}
+    real_folder = functools.cache(os.path.realpath)
+    copies = {
+        name: copy for source, copy in current.items() for name in _spellings(source, real_folder)
+    }
     with tf.init_scope():
         # A table cannot be empty, and no file is called "".
         keys, values = ([b"", *map(os.fsencode, paths)] for paths in (copies, copies.values()))
@@ -51,9 +55,11 @@ def prefer_staged(directory: str | os.PathLike[str]) -> Callable[..., Any]:
     return staged
 
 
-def _spellings(source: str) -> set[str]:
+def _spellings(source: str, real_folder: Callable[[str], str]) -> set[str]:
     """The ways in which a dataset may name a file."""
     if _paths.scheme_of(source):
         return _paths.spellings(source)
-    relative = os.path.relpath(source)
-    return {source, f"file://{source}", relative, f"./{relative}"}
+    folder, name = os.path.split(source)
+    absolute = {source, os.path.join(real_folder(folder), name)}
+    relative = set(map(os.path.relpath, absolute))
+    return absolute | relative | {f"file://{p}" for p in absolute} | {f"./{p}" for p in relative}

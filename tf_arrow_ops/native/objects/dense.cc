@@ -162,6 +162,11 @@ class Gatherer {
     } else if (name == "numpy.objects") {
       AddObjectArray(Part(parts, 3, Kind::kTuple).items(), Part(parts, 4, Kind::kList).items(),
                      axis);
+    } else if (name == "int" && type_.family == 'u' && type_.bytes == 8) {
+      const std::string_view bytes = Part(parts, 1, Kind::kBytes).text();
+      if (bytes.size() != 9 || bytes.back() != 0) Mismatch("an int beyond 64 bits");
+      SetRank(axis);
+      Gathered() += bytes.substr(0, 8);
     } else {
       Mismatch(name == "int" ? "an int beyond 64 bits" : document_.Describe(object));
     }

@@ -63,7 +63,19 @@ class Decoder {
   }
 
   Reference LoadEntry(PyObject* key) {
-    const Value dict = document_.At(document_.Unwrap(kRoot));
+    const Row root = document_.Unwrap(kRoot);
+    if (document_.IsShared(root)) {  // An entry that leads back to its dict is built once more.
+      content_left_ *= 2;
+      tensor_bytes_left_ *= 2;
+    }
+    Reference entry = FindEntry(document_.At(root), key);
+    const auto whole = shared_.find(root);
+    if (whole == shared_.end()) return entry;
+    return Reference::Take(PyObject_GetItem(whole->second.object.get(), key));
+  }
+
+ private:
+  Reference FindEntry(const Value& dict, PyObject* key) {
     if (dict.kind() != Kind::kDict) {
       Fail(Code::kInvalidArgument, "key needs a stored dict, found ", document_.Describe(dict));
     }
@@ -81,7 +93,6 @@ class Decoder {
     throw PythonError();
   }
 
- private:
   static constexpr int64_t kRepeatFloor = int64_t{1} << 24;
   static constexpr int64_t kRepeatRatio = 16;
   static constexpr int64_t kHeavy = int64_t{1}
