@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 
 def run_script(argv: Sequence[str]) -> None:
-    path = os.path.abspath(argv[0])
+    path = os.path.join(os.getcwd(), argv[0])  # `abspath` would take `link/..` for `.`.
     sys.argv = list(argv)
     sys.path[0] = os.path.dirname(os.path.realpath(path))
     if path.endswith(".pyc") or pkgutil.get_importer(path):  # Or a folder, or an archive.

@@ -190,3 +190,11 @@ def test_scalars_that_cannot_be_saved_do_not_fail_the_fit(
     monkeypatch.setattr(ScalarWriter, "close", close)
     fit(model, dataset, tf_darshan.Callback(tmp_path / "logs", profile_batch=2))
     assert "the store is down" in caplog.text
+
+
+def test_a_spoiled_url_does_not_fail_tensorflow_s_own_call(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    with tf.profiler.experimental.Profile("s3:/bucket/logs"):
+        pass
+    assert "pathlib drops one" in caplog.text
+    assert len(tf_darshan.load(tmp_path / "s3:")) == 1

@@ -246,3 +246,28 @@ def test_a_long_job_does_not_hold_every_profile_s_files(tmp_path, monkeypatch, c
 def test_a_summary_is_a_value(tmp_path):
     write_profile(tmp_path, [Call("pread", "/d/a", 0, 1, 10)])
     assert pickle.loads(pickle.dumps(load(tmp_path)[0].summary)) == load(tmp_path)[0].summary
+
+
+def test_without_steps_a_save_on_the_main_thread_in_every_step_is_delay(tmp_path):
+    saves = [Call("write", "/c/model.ckpt", i + 0.1, 0.8, 10**8, thread=2) for i in range(8)]
+    write_profile(tmp_path, saves, [Span(WAIT, i, 0.001) for i in range(9)], pid=1002)
+    assert load(tmp_path)[0].waiting.write_delay_seconds == pytest.approx(6.4)
+
+
+def test_start_up_s_events_do_not_stand_for_the_dropped_ones(tmp_path):
+    calls = [Call("pread", "/d/index", 0, 1), Call("pread", "/d/a", 3, 40, thread=1)]
+    record = make_record(calls, seconds=60)
+    partial = dataclasses.replace(record, events=record.events.slice(0, 1), dropped_events=1)
+    save(make_space(partial, [Span(WAIT, 2, 0.01)]), tmp_path)
+    (profile,) = load(tmp_path)
+    assert profile.waiting.read_delay_seconds == pytest.approx(1.01)
+    assert diagnose([profile]).verdict.startswith("Cannot tell")
+
+
+def test_the_verdict_cannot_tell_if_any_rank_s_cannot(tmp_path):
+    for rank, (busy, waited) in enumerate([(0.2, 0.1), (8, 0.05)]):
+        calls, header = [Call("pread", "/d/a", 0, busy)], {"rank": rank, "timeline": False}
+        record = make_record(calls, seconds=10, **header)
+        record = dataclasses.replace(record, events=record.events.slice(0, 0))
+        save(make_space(record, [Span(WAIT, 0, waited)]), tmp_path / str(rank))
+    assert diagnose(load(tmp_path)).verdict.startswith("Cannot tell")

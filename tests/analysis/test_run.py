@@ -263,3 +263,11 @@ def test_reading_needs_no_tensorflow_and_a_later_import_is_joined(run_python):
         """,
         os.path.join(os.path.dirname(__file__), "fixtures"),
     )
+
+
+def test_a_script_is_found_above_a_linked_folder(tmp_path):
+    (tmp_path / "app/bin").mkdir(parents=True)
+    (tmp_path / "bin").symlink_to("app/bin")
+    (tmp_path / "app/job.py").write_text("import sys; print(sys.path[0])")
+    command = [sys.executable, "-m", "tf_s3e_filesystem", "bin/../job.py"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{tmp_path}/app\n"

@@ -145,6 +145,14 @@ def test_from_may_name_the_data_through_a_link(data, stage, tmp_path):
         assert staged(path).startswith(f"{tmp_path}/fast/")
 
 
+def test_a_link_s_name_does_not_become_another_path_s_label(data, stage, tmp_path):
+    (tmp_path / "positive").symlink_to(data[0].parent)
+    stage("100%", "--from", tmp_path / "positive")
+    staged = tf_darshan.prefer_staged(tmp_path / "fast")
+    assert staged(tmp_path / "positive" / data[0].name).startswith(f"{tmp_path}/fast/")
+    assert staged(data[0]).split("/")[-2] == "class 0"
+
+
 def test_a_name_that_is_not_utf_8(stage, report, tmp_path):
     path = tmp_path / os.fsdecode(b"0\xff.bin")
     path.write_bytes(bytes(1000))

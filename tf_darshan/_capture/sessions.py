@@ -14,6 +14,7 @@ from typing import Any
 
 from tf_darshan import _storage, _tracer
 from tf_darshan._capture import saving
+from tf_ingest._paths import PathError
 
 _PROFILER = "tensorflow.python.profiler.profiler_v2"
 _log = logging.getLogger("tf_darshan")
@@ -62,7 +63,7 @@ class _AnnouncedSession:
     def start(self, logdir: str | os.PathLike[str], options: dict[str, Any]) -> None:
         _announce("before_start")
         try:
-            self._session = Session(logdir, options)
+            self._session = Session(_as_tensorflow_takes(logdir), options)
         except BaseException:
             # Refused during a remote capture, TensorFlow would keep us and refuse every later one.
             vars(importlib.import_module(_PROFILER))["_profiler"] = None
@@ -107,6 +108,15 @@ def take_over_saving() -> None:
         )
     else:
         profiler._pywrap_profiler = _ProfilerModule()
+
+
+def _as_tensorflow_takes(log_dir: str | os.PathLike[str]) -> str:
+    """A job that runs without us must not fail with us, even on a URL that pathlib has spoiled."""
+    try:
+        return _storage.normalize(log_dir)
+    except PathError as error:
+        _log.warning("The profile goes to a local folder: %s", error)
+        return os.path.abspath(log_dir)
 
 
 def _native_profiler() -> Any:

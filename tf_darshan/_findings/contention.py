@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -70,13 +71,16 @@ def phases(inputs: Inputs) -> list[Phase]:
 
 
 def representatives(known: Sequence[Phase]) -> list[Phase]:
-    """The fastest and the slowest of each set of like phases, of which a long job has thousands."""
+    """The extremes of each set of like phases, of which a long job has thousands."""
     alike = defaultdict(list)
     for phase in known:
         sizes = (round(4 * math.log2(max(each, 1))) for each in (phase.readers, phase.read_size))
         alike[(phase.mount, *sizes)].append(phase)
     return [
-        sorted(some, key=lambda phase: phase.rate)[i] for some in alike.values() for i in (0, -1)
+        extreme(some, key=attrgetter(measure))
+        for some in alike.values()
+        for measure in ("rate", "readers")
+        for extreme in (min, max)
     ]
 
 

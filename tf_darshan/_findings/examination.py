@@ -8,6 +8,7 @@ from tf_darshan._findings import access, s3
 from tf_darshan._findings.checkpoints import checkpoint_stall
 from tf_darshan._findings.contention import Phase, phases
 from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
+from tf_darshan._model.columns import numbers
 from tf_darshan._model.file_table import by_file
 from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.profile import Profile
@@ -41,10 +42,17 @@ def examine(profile: Profile) -> Examination:
     if waste := s3.s3_overfetch(inputs):
         findings.append(waste)
     unplaced = profile.summary.busy_seconds - profile.waiting.delay_seconds
-    has_events = profile._record.events.num_rows > 0
     return Examination(
-        findings, phases(inputs), _unseen_bytes(inputs), 0.0 if has_events else unplaced
+        findings, phases(inputs), _unseen_bytes(inputs), 0.0 if _is_placed(profile) else unplaced
     )
+
+
+def _is_placed(profile: Profile) -> bool:
+    """Whether events show where the job reads once it fetches input. Start-up's say nothing."""
+    record, waits = profile._record, profile._trace.waits
+    if not record.events.num_rows or not record.dropped_events or not len(waits):
+        return record.events.num_rows > 0
+    return bool(numbers(record.events, "start_ns").max() / 1e9 >= waits.starts[0])
 
 
 def _unseen_bytes(inputs: Inputs) -> int:

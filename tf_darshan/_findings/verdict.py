@@ -27,8 +27,11 @@ class Verdict:
         self._delay_share = min(1.0, self._delay / seconds(worst))
         self._wait_share = min(1.0, waiting(profiles).input_wait_seconds / seconds(profiles))
         self._unseen = sum(profile._examination.unseen_bytes for profile in profiles)
-        unplaced = sum(profile._examination.unplaced_seconds for profile in worst)
-        self._unplaced_share = min(1.0, unplaced / seconds(worst))
+        unplaced = (
+            sum(profile._examination.unplaced_seconds for profile in group) / seconds(group)
+            for group in processes
+        )
+        self._unplaced_share = min(1.0, max(unplaced))
         self._any_io = any(p.summary.thread_seconds or p.summary.files for p in profiles)
 
     def line(self, findings: Sequence[Finding]) -> str:
@@ -44,7 +47,7 @@ class Verdict:
             )
         if self._unplaced_share >= _PARTLY_BOUND:
             return (
-                f"Cannot tell: {waited} within tf.data. Without the timeline, I/O for another "
+                f"Cannot tell: {waited} within tf.data. For lack of events, I/O for another "
                 f"{percent(self._unplaced_share)} may be prefetching, or on the training thread."
             )
         if not self._any_io:

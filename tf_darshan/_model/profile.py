@@ -149,7 +149,7 @@ class Profile:
     def under(self, path: str | os.PathLike[str]) -> Profile:
         """The same capture, with only the files at or below `path`."""
         return Profile(
-            lambda: record_under(vars(self).get("_record") or self._read_record(), os.fspath(path)),
+            lambda: record_under(self._borrow_record(), os.fspath(path)),
             lambda: self._trace,
             path=self.path,
             run=self.run,
@@ -170,12 +170,16 @@ class Profile:
 
         return examine(self)
 
+    def _borrow_record(self) -> Record:
+        """Without keeping it, if it is not in memory."""
+        return vars(self).get("_record") or self._read_record()
+
     def _release(self) -> None:
         """Frees the large tables; the figures made from them stay. Asking reads them again."""
         for name in ("_record", "_trace", "files", "events"):
             vars(self).pop(name, None)
         if "summary" in vars(self):
-            self.summary._used.release(self._read_record)
+            self.summary._used.release(self._borrow_record)
 
     def _with_paths(self, table: pa.Table) -> pa.Table:
         paths = texts(self._record.files, "path").take(numbers(table, "file"))

@@ -41,6 +41,9 @@ class Timeline:
     def of_threads(self, keys: Collection[int]) -> Mask:
         return np.array([key in keys for key in self._thread_keys], np.bool_)[self.threads]
 
+    def of_main_thread(self) -> Mask:
+        return (numbers(self._record.threads, "tid") == self._record.pid)[self.threads]
+
     def spans(self, rows: Mask | slice | NDArray[np.intp] = slice(None)) -> tuple[Floats, Floats]:
         starts = numbers(self._record.events, "start_ns")[rows] / 1e9
         ends = self._durations(rows)

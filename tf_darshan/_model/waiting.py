@@ -71,17 +71,19 @@ def _measured_delays(
 ) -> tuple[float, float]:
     reads, writes = _reads_and_writes(files, timeline)
     on_consumer = timeline.of_threads(trace.consumers)
+    # A graph fetches on a thread of TensorFlow's, so only a marker shows which one trains.
+    on_saver = on_consumer if len(trace.steps) else on_consumer | timeline.of_main_thread()
 
-    def delay(rows: Mask, stopped: Intervals) -> float:
-        """These calls' time on a consumer's thread, or on any thread while the job is stopped."""
+    def delay(rows: Mask, on_own_thread: Mask, stopped: Intervals) -> float:
+        """These calls' time on the job's own thread, or on any thread while the job is stopped."""
         while_stopped = timeline.busy(rows).shared_seconds(stopped)
-        own = timeline.busy(rows & on_consumer)
+        own = timeline.busy(rows & on_own_thread)
         return while_stopped + own.seconds - own.shared_seconds(stopped)
 
     capture = Intervals(np.zeros(1), np.array([record.duration_ns / 1e9]))
     # Without waits or steps there is no sign of other work to hide behind, so all of it counts.
-    read_delay = delay(reads, trace.waits if len(trace.waits) else capture)
-    write_delay = delay(writes, _between(_work(trace), capture))
+    read_delay = delay(reads, on_consumer, trace.waits if len(trace.waits) else capture)
+    write_delay = delay(writes, on_saver, _between(_work(trace), capture))
     both = max(0.0, read_delay + write_delay - record.busy_ns / 1e9)
     return read_delay, max(0.0, write_delay - both)
 
@@ -110,7 +112,7 @@ def _between(steps: Intervals, capture: Intervals) -> Intervals:
 def _estimated_delays(
     files: pa.Table, summary: Summary, timeline: Timeline, trace: HostTrace
 ) -> tuple[float, float]:
-    """For a record without all of its events. Those that were kept stand for the rest."""
+    """For a record without all of its events. Those from the first fetch on stand for the rest."""
     if not summary.thread_seconds:
         return 0.0, 0.0
     output_meta = numbers(files, "meta_seconds")[is_output(files)].sum()
@@ -118,11 +120,13 @@ def _estimated_delays(
     read_delay = summary.busy_seconds * (1 - write_share)
     if len(trace.waits):
         reads, _ = _reads_and_writes(files, timeline)
-        starts, ends = timeline.spans(reads)
         own = timeline.busy(reads & timeline.of_threads(trace.consumers))
-        own_share = (own.seconds - own.shared_seconds(trace.waits)) / max(
-            (ends - starts).sum(), 1e-9
-        )
-        own_seconds = own_share * summary.thread_seconds * (1 - write_share)
+        own_seconds = own.seconds - own.shared_seconds(trace.waits)
+        starts, ends = timeline.spans(reads)
+        start_up = Intervals(np.zeros(1), trace.waits.starts[:1])
+        later_seconds = (ends - starts)[ends > trace.waits.starts[0]].sum()
+        later_share = (own_seconds - own.shared_seconds(start_up)) / max(later_seconds, 1e-9)
+        dropped_seconds = summary.thread_seconds * (1 - write_share) - (ends - starts).sum()
+        own_seconds += min(later_share, 1.0) * max(dropped_seconds, 0.0)
         read_delay = min(read_delay, trace.waits.seconds + own_seconds)
     return read_delay, summary.busy_seconds * write_share

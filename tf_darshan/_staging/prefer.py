@@ -60,6 +60,9 @@ def _spellings(source: str, real_folder: Callable[[str], str]) -> set[str]:
     if _paths.scheme_of(source):
         return _paths.spellings(source)
     folder, name = os.path.split(source)
-    absolute = {source, os.path.join(real_folder(folder), name)}
+    real = real_folder(folder)
+    # A label may be the folder's name, and the copy has the link's.
+    same_label = os.path.basename(real) == os.path.basename(folder)
+    absolute = {source, os.path.join(real if same_label else folder, name)}
     relative = set(map(os.path.relpath, absolute))
     return absolute | relative | {f"file://{p}" for p in absolute} | {f"./{p}" for p in relative}
