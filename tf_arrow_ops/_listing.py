@@ -93,8 +93,9 @@ def _glob(pattern: str) -> list[str]:
     head, recursive, tail = f"{pattern}/".partition("/**/")
     if _storage.is_local(pattern) or not recursive:
         return list(files.glob(pattern))
-    if not tail.strip("/"):
-        return list(filter(files.isdir, files.glob(head)))  # These are then read whole.
+    if not tail.strip("/"):  # Folders are then read whole. Not every scheme's glob finds `head`.
+        on_s3 = _storage.is_s3(pattern)
+        return list(filter(files.isdir, files.glob(head)) if on_s3 else files.glob(pattern))
     matches = []
     while files.glob(f"{head}/*"):
         matches += _glob(f"{head}/{tail[:-1]}")

@@ -28,10 +28,12 @@ class FlatTensor:
 
 
 def _in_column_unit(value: np.datetime64 | np.timedelta64, kind: pa.DataType) -> int | None:
-    if np.datetime_data(value.dtype)[0] == "generic":
+    if np.datetime_data(value.dtype)[0] == "generic" or not pa.types.is_temporal(kind):
         return int(value.item())
+    if pa.types.is_time(kind) and isinstance(value, np.timedelta64):
+        kind = pa.duration(kind.unit)  # Since midnight.
     try:
-        return pa.scalar(value).cast(kind).value if pa.types.is_temporal(kind) else None
+        return pa.scalar(value).cast(kind).value
     except pa.ArrowException:
         return None
 

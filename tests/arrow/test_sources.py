@@ -284,3 +284,9 @@ def test_a_named_pandas_index_is_not_dropped_in_silence(tmp_path):
     with pytest.warns(UserWarning, match=r"\['user'\] is not stored; reset_index"):
         arrow_ops.write_dataset(frame, tmp_path)
     assert rows_of(arrow_ops.dataset(tmp_path)) == {"x": [1.0, 2.0]}
+
+
+def test_a_recursive_glob_on_a_scheme_without_folders():
+    with tf.io.gfile.GFile("ram://globbed/a.parquet", "wb") as file:
+        pq.write_table(pa.table({"id": [1, 2]}), file)
+    assert ids_of(arrow_ops.dataset("ram://globbed/**")) == [1, 2]

@@ -285,5 +285,11 @@ def test_a_numpy_time_fills_in_the_column_s_unit(unit):
     span = instant - np.datetime64(0, unit)
     assert plain(decoded(pa.array([None], pa.duration("s")), fill_nulls=span)) == [86_400]
     assert plain(decoded(pa.array([None], pa.duration("s")), fill_nulls=np.timedelta64(0))) == [0]
+
+
+def test_nanoseconds_fill_a_time_of_day_or_an_integer():
+    span = np.timedelta64(5000, "ns")
+    assert plain(decoded(pa.array([None], pa.time64("us")), fill_nulls=span)) == [5]
+    assert plain(decoded(pa.array([None], pa.int64()), fill_nulls=span)) == [5000]
     with pytest.raises(ValueError, match="does not fit"):
-        decoded(pa.array([None], pa.int64()), fill_nulls={"x": span})
+        decoded(pa.array([None], pa.duration("s")), fill_nulls={"x": span})

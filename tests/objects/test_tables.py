@@ -131,3 +131,13 @@ def test_days_across_a_midnight_that_never_was():
     hours = pd.date_range("2018-11-01", "2018-11-07", freq="h", tz="America/Sao_Paulo")
     daily = pd.Series(1, hours).resample("D").sum()
     pd.testing.assert_series_equal(round_trip(daily), daily, check_freq=False)
+
+
+def test_columns_that_share_python_strings_are_copied_only_on_a_write():
+    column = pd.Series(["a", "b"], dtype="string[python]")
+    frame = pd.DataFrame({"x": column, "y": column}, copy=False)
+    frame, first, second = round_trip([frame, *(pd.Series(column.array, copy=False) for _ in "12")])
+    assert np.shares_memory(np.asarray(first.array), np.asarray(second.array))
+    frame.loc[0, "x"] = first[1] = "c"
+    assert frame.to_numpy().tolist() == [["c", "a"], ["b", "b"]]
+    assert second.tolist() == ["a", "b"]

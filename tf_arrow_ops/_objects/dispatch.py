@@ -51,6 +51,7 @@ class Loader:
 
     def __init__(self, *, allow_pickle: bool) -> None:
         self._allow_pickle = allow_pickle
+        self._copies: pandas_types.Copies = {}
 
     def restore(self, name: str, parts: Parts) -> Any:
         """Rebuilds the value that `reduce` split."""
@@ -59,6 +60,8 @@ class Loader:
                 return pickled.restore(parts, allow_pickle=self._allow_pickle)
             if name == "legacy.object":
                 return legacy_types.restore(*parts, allow_pickle=self._allow_pickle)
+            if name in pandas_types.NEED_COPIES:
+                return restorers.restore(name, (self._copies, *parts))
             return restorers.restore(name, parts)
         except NotImportedError as missing:
             module = missing.module

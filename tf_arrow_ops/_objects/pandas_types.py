@@ -15,6 +15,10 @@ from tf_arrow_ops._objects.numpy_types import Array
 from tf_arrow_ops._objects.restorers import Parts, imported, require, restores
 from tf_arrow_ops._objects.standard_types import known_zones
 
+Copies = dict[int, tuple[Any, Any]]
+"""By an array's id: that array, and the one copy of it that a load makes."""
+NEED_COPIES = frozenset({"pandas.Series", "pandas.DataFrame"})  # Before their stored parts.
+
 
 def _values(holder: Any) -> Any:
     """The array behind a Series or an Index."""
@@ -120,17 +124,19 @@ def _in_zone(times: Any, zone: object) -> Any:
     return times.tz_localize("UTC").tz_convert(zone)
 
 
-def _own(values: Any) -> Any:
-    """Columns may share these, which take writes: pandas replaces an Arrow array in its wrapper."""
-    pd = imported("pandas")
-    is_text = isinstance(values.dtype, pd.StringDtype)
-    return values.copy() if is_text or isinstance(values, pd.arrays.ArrowExtensionArray) else values
-
-
-def _series(values: Any, index: Any = None, name: object = None) -> Any:
+def _series(copies: Copies, values: Any, index: Any = None, name: object = None) -> Any:
     _require_column(values)
+    pd = imported("pandas")
+    if isinstance(values.dtype, pd.StringDtype | pd.ArrowDtype):
+        # These take writes, and columns may share one. From a common Series they copy on write.
+        if id(values) not in copies:
+            copies[id(values)] = values, pd.Series(values, copy=True)
+        column = copies[id(values)][1].copy(deep=False)
+        column.name = name
+        column.index = column.index if index is None else index
+        return column
     # Without the dtype, pandas would guess a better one for an object column.
-    return imported("pandas").Series(_own(values), index, values.dtype, name, copy=False)
+    return pd.Series(values, index, values.dtype, name, copy=False)
 
 
 def _labelled(holder: Any, attrs: dict[Any, Any], duplicates: bool) -> Any:
@@ -139,16 +145,15 @@ def _labelled(holder: Any, attrs: dict[Any, Any], duplicates: bool) -> Any:
     return holder
 
 
-@restores("pandas.Series", dict, bool, object, object, object)
+@restores("pandas.Series", dict, dict, bool, object, object, object)
 def _restore_series(
-    attrs: dict[Any, Any], duplicates: bool, index: Any, name: object, values: Any
+    copies: Copies, attrs: dict[Any, Any], duplicates: bool, index: Any, name: object, values: Any
 ) -> Any:
     _require_index(index)
     _require_column(values)
-    require(
-        len(values) == len(index), "as many values as labels"
-    )  # pandas would repeat a lone one.
-    return _labelled(_series(values, index, name), attrs, duplicates)
+    # pandas would repeat a lone one.
+    require(len(values) == len(index), "as many values as labels")
+    return _labelled(_series(copies, values, index, name), attrs, duplicates)
 
 
 @restores("pandas.Matrix", dict, bool, object, object, np.ndarray)
@@ -161,12 +166,12 @@ def _restore_matrix(
     return _labelled(frame, attrs, duplicates)
 
 
-@restores("pandas.DataFrame", dict, bool, object, object, more=True)
+@restores("pandas.DataFrame", dict, dict, bool, object, object, more=True)
 def _restore_frame(
-    attrs: dict[Any, Any], duplicates: bool, index: Any, columns: Any, *arrays: Any
+    copies: Copies, attrs: dict[Any, Any], duplicates: bool, index: Any, columns: Any, *arrays: Any
 ) -> Any:
     _require_index(index, columns)
-    series = {position: _series(values) for position, values in enumerate(arrays)}
+    series = {position: _series(copies, values) for position, values in enumerate(arrays)}
     require(
         all(len(each) == len(index) for each in series.values()), "columns as long as the index"
     )
