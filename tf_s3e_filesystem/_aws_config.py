@@ -7,6 +7,12 @@ from tf_ingest._parsers import Parser, boolean, path
 from tf_ingest._settings import Setting, Settings
 from tf_s3e_filesystem._parsers import text
 
+
+def _file(value: str) -> str:
+    """AWS's tools expand variables in these names."""
+    return path(os.path.expandvars(value))
+
+
 AWS = Settings(
     "AWS_",
     [
@@ -14,8 +20,8 @@ AWS = Settings(
         Setting("secret_access_key", text, None, ""),
         Setting("session_token", text, None, "", ("AWS_SECURITY_TOKEN",)),
         Setting("profile", text, None, "", ("AWS_DEFAULT_PROFILE",)),
-        Setting("config_file", path, "~/.aws/config", ""),
-        Setting("shared_credentials_file", path, "~/.aws/credentials", ""),
+        Setting("config_file", _file, "~/.aws/config", ""),
+        Setting("shared_credentials_file", _file, "~/.aws/credentials", ""),
         Setting("use_fips_endpoint", boolean, None, ""),
         Setting("use_dualstack_endpoint", boolean, None, ""),
         Setting("ignore_configured_endpoint_urls", boolean, None, ""),

@@ -51,7 +51,8 @@ def open(
         file = cast(IO[bytes], io.BufferedReader(ObjectReader(path), _BUFFER_BYTES))
     else:
         file = cast(IO[bytes], (_TextBuffer if text else ObjectWriter)(path, append=mode[0] == "a"))
-    return _TextFile(file, encoding or "utf-8", errors, newline) if text else file
+    wrapper = io.TextIOWrapper if mode[0] == "r" else _TextWriter
+    return wrapper(file, encoding or "utf-8", errors, newline) if text else file
 
 
 class _TextBuffer(ObjectWriter):
@@ -60,12 +61,19 @@ class _TextBuffer(ObjectWriter):
         return True
 
 
-class _TextFile(io.TextIOWrapper):
+class _TextWriter(io.TextIOWrapper):
     def seekable(self) -> bool:
-        return self.readable()
+        return False
+
+    def seek(self, *position: int) -> int:
+        """The inherited `seek` and `tell` flush first, which would replace the object."""
+        raise io.UnsupportedOperation("an object that is being written is not seekable")
+
+    def tell(self) -> int:
+        return self.seek()
 
     def __exit__(self, *exception: Any) -> None:
         # As for a binary file, a `with` block that raises leaves the object as it was.
-        if exception[0] is not None and isinstance(self.buffer, ObjectWriter):
-            self.buffer.abort()
+        if exception[0] is not None:
+            cast(ObjectWriter, self.buffer).abort()
         self.close()

@@ -42,7 +42,6 @@ class ParquetForecast:
         self._bytes_read = 0
         self._planned: set[_Chunk] = set()
         self._scan = range(0)  # Its row groups, to the end of the last announcement.
-        self._groups_before_scan = 0
         self._renew_at_group = 0
 
     def observe(self, offset: int, length: int) -> list[Range] | None:
@@ -53,18 +52,21 @@ class ParquetForecast:
         if chunks[0].start == offset and chunks[0] in self._read_up_to:
             self._start_over()
         foreseen = self._planned.issuperset(chunks)
+        new_column = not self._columns.issuperset(chunk.column for chunk in chunks)
         for chunk in chunks:
             self._columns.add(chunk.column)
             self._groups_read.add(chunk.group)
             self._read_up_to[chunk] = min(offset + length, chunk.end)
         self._bytes_read += length
-        if foreseen and chunks[-1].group < self._renew_at_group:
+        group = chunks[-1].group
+        in_turn = chunks[0].group == 0 or group - 1 in self._groups_read
+        # A read out of turn is an early thread's, or a rank's that skips: neither extends a scan.
+        if foreseen and (group < self._renew_at_group or not in_turn):
             return None
 
-        group = chunks[-1].group
-        scanning = (
-            self._follow_scan(group) or chunks[0].group == 0 or group - 1 in self._groups_read
-        )
+        scanning = in_turn or (new_column and group in self._scan)
+        if group not in self._scan:
+            self._scan = range(group, group)
         first_group = max(self._scan.start, group - _DISORDER_GROUPS)
         ahead = list(self._ahead_of(first_group, group, scanning))
         self._planned = {*chunks, *ahead}
@@ -74,14 +76,6 @@ class ParquetForecast:
         self._renew_at_group = last_group + 1 if finished else (group + last_group) // 2 + 1
         unread = [(self._read_up_to.get(chunk, chunk.start), chunk.end) for chunk in ahead]
         return [*_pieces(offset, length), *_joined(unread)]
-
-    def _follow_scan(self, group: int) -> bool:
-        """Whether a read goes on with the scan, having skipped little. If not, it starts one."""
-        read = len(self._groups_read) - self._groups_before_scan
-        if group in self._scan and group + 1 - self._scan.start - read <= _DISORDER_GROUPS:
-            return True
-        self._scan, self._groups_before_scan = range(group, group), len(self._groups_read) - 1
-        return False
 
     def _chunk(self, group: int, column: int) -> _Chunk:
         row_group = self._metadata.row_group(group)

@@ -48,7 +48,9 @@ def run(bench: Bench) -> None:
     with open_bench(bench.size, bench.runs, tls=True) as secure:
         secure.upload(file)
         # The peer takes no custom CA.
-        results["HTTPS over the link"] = in_turn({"GFile": lambda: readers.gfile(url)}, bench.runs)
+        results["HTTPS over the link"] = in_turn(
+            {"GFile": lambda: readers.whole(readers.gfile, url, bench.size)}, bench.runs
+        )
 
     report(
         "s3_large",

@@ -83,6 +83,7 @@ def run(bench: Bench) -> None:
             [[n, speed(needed, t), cpu_cost(needed, t), fetched[n]] for n, t in timings.items()],
         )
         ours = timings["arrow_filesystem"].seconds
-        target(f"over {_PEER}", timings[_PEER].seconds / ours, at_least=1.5)
+        for peer in (_PEER, _TUNED_PEER):
+            target(f"over {peer}", timings[peer].seconds / ours, at_least=1.5)
         target("over an unprefetched reader", timings[_UNPREFETCHED].seconds / ours, at_least=5)
         target("bytes fetched over bytes needed", fetched["arrow_filesystem"], at_most=1.3)

@@ -204,6 +204,7 @@ def test_no_secret_reaches_the_log_or_an_error(stored, link, monkeypatch, capfd)
         ({"AWS_DEFAULT_PROFILE": "b"}, "b"),
         ({"AWS_PROFILE": '"a"'}, "a"),
         ({"AWS_PROFILE": "", "AWS_SHARED_CREDENTIALS_FILE": ""}, "default"),
+        ({"AWS_SHARED_CREDENTIALS_FILE": "$HOME/.aws/credentials"}, "default"),
     ],
 )
 def test_keys_come_from_the_profile_that_gives_the_settings(

@@ -11,6 +11,7 @@ from pyarrow import feather, fs
 from pyarrow.parquet import encryption
 
 import tf_s3e_filesystem as s3e
+from tf_s3e_filesystem import _parquet_forecast
 from tf_s3e_filesystem._parquet_forecast import ParquetForecast
 
 COLUMNS = ["c1", "c5", "c8"]
@@ -67,6 +68,17 @@ def test_columns_are_foreseen_though_pyarrow_s_threads_come_in_any_order():
     forecast.observe(*chunk(0, 1))
     announced = forecast.observe(*chunk(2, 5))
     assert {chunk(group, 5) for group in range(GROUPS)} <= set(announced)
+
+
+def test_a_rank_that_reads_every_other_row_group_does_not_extend_the_forecast(monkeypatch):
+    monkeypatch.setattr(_parquet_forecast, "_FIRST_BYTES_A_COLUMN", 1)
+    metadata = pq.read_metadata(io.BytesIO(parquet_bytes(row_group_size=len(TABLE) // 40)))
+    chunks = [metadata.row_group(group).column(0) for group in range(40)]
+    ranges = [(chunk.data_page_offset, chunk.total_compressed_size) for chunk in chunks]
+    forecast = ParquetForecast(metadata)
+    announced = {each for read in ranges[::2] for each in forecast.observe(*read) or ()}
+    assert ranges[1] in announced
+    assert announced.isdisjoint(ranges[7::2])
 
 
 def test_a_rank_that_reads_every_eighth_row_group_is_no_scan(put, link):

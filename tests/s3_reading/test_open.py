@@ -122,3 +122,13 @@ def test_a_byte_order_mark_is_written_once(bucket, encoding):
             file.write(line)
     with s3e.open(url) as file:
         assert file.read() == "a\nb\n".encode(encoding)
+
+
+@pytest.mark.parametrize("probe", [lambda file: file.tell(), lambda file: file.seek(0)])
+def test_seeking_in_written_text_fails_and_keeps_the_old_object(put, probe):
+    url, _ = put(b"old", "text")
+    with pytest.raises(io.UnsupportedOperation), s3e.open(url, "w") as file:
+        file.write("new")
+        probe(file)
+    with s3e.open(url) as file:
+        assert file.read() == b"old"
