@@ -1,6 +1,7 @@
 #include "tf_arrow_ops/native/dataset/read_ahead.h"
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -46,7 +47,10 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     first_ = first;
   }
 
-  void Stop() { Forget(estimates_.size()); }
+  void Stop() {
+    Forget(estimates_.size());
+    startable_.notify_all();
+  }
 
  private:
   struct Task {
@@ -64,7 +68,9 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
 
   // Each worker calls this too, so threads multiply only while there is work for them.
   void AddWorker() {
-    if (workers_ >= options_.threads || !CanStart()) return;
+    if (!CanStart()) return;
+    if (idle_workers_ > 0) return startable_.notify_one();
+    if (workers_ >= options_.threads) return;
     try {
       std::thread([state = shared_from_this()] { state->Work(); }).detach();
       ++workers_;
@@ -81,6 +87,11 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
   bool RunNext() {
     const auto task = std::make_shared<Task>();
     std::unique_lock lock(mutex_);
+    // A fast reader frees room for one task at a time, and a new thread costs as much as a mapping.
+    constexpr std::chrono::milliseconds kLinger(20);
+    ++idle_workers_;
+    startable_.wait_for(lock, kLinger, [&] { return CanStart() || next() == estimates_.size(); });
+    --idle_workers_;
     if (!CanStart()) {
       --workers_;
       return false;
@@ -115,10 +126,12 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
 
   std::mutex mutex_;
   std::condition_variable finished_;
+  std::condition_variable startable_;
   std::deque<std::shared_ptr<Task>> tasks_;  // Those that have started, from `first_` on.
   size_t first_ = 0;
   size_t wanted_ = 0;
   size_t workers_ = 0;
+  size_t idle_workers_ = 0;
   int64_t held_bytes_ = 0;
   double growth_ = 1;  // How far the last task exceeded its estimate, as compressed text does.
 };

@@ -12,7 +12,7 @@
 namespace tf_arrow {
 
 // Runs a list of loads in order and in parallel, ahead of one reader, within a budget of bytes.
-// Threads live only while there is work. Destruction does not wait for them: they own what they
+// Threads end soon after their work does. Destruction does not wait for them: they own what they
 // use.
 class ReadAhead {
  public:

@@ -1,6 +1,7 @@
 #include "tf_arrow_ops/native/dataset/read_ahead.h"
 
 #include <atomic>
+#include <chrono>
 #include <future>
 #include <thread>
 
@@ -42,6 +43,15 @@ TEST(ReadAhead, RunsTasksSideBySide) {
                   },
                   {4, 4 * kMiB});
   EXPECT_EQ(ahead.Get(0, 1).size(), 1u);
+}
+
+TEST(ReadAhead, GoesOnWhetherItsThreadsAreWaitingOrGone) {
+  ReadAhead ahead(std::vector<int64_t>(12, kMiB), [](size_t task) { return OneChunk(task, kMiB); },
+                  {2, 0});
+  for (size_t task = 0; task < 12; ++task) {
+    ASSERT_EQ(ahead.Get(task, task + 1)[0]->origin, std::to_string(task));
+    std::this_thread::sleep_for(std::chrono::milliseconds(task % 3 * 20));
+  }
 }
 
 TEST(ReadAhead, AnErrorBelongsToItsTaskAlone) {
