@@ -146,7 +146,7 @@ class _Footers:
 
     _LEAST_FILES = 64
     _MOST_FILES = 4096
-    _MOST_BYTES = 32 << 20  # As stored. Parsed, they take several times as much.
+    _MOST_BYTES = 16 << 20  # As stored. Parsed, they take about 13 times as much.
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
