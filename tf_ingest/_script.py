@@ -6,10 +6,11 @@ import runpy
 import sys
 import types
 from collections.abc import Sequence
+from pathlib import Path
 
 
 def run_script(argv: Sequence[str]) -> None:
-    path = os.path.join(os.getcwd(), argv[0])  # `abspath` would take `link/..` for `.`.
+    path = str(Path(argv[0]).absolute())  # `abspath` would take `link/..` for `.`.
     sys.argv = list(argv)
     sys.path[0] = os.path.dirname(os.path.realpath(path))
     if path.endswith(".pyc") or pkgutil.get_importer(path):  # Or a folder, or an archive.

@@ -255,9 +255,9 @@ def test_without_steps_a_save_on_the_main_thread_in_every_step_is_delay(tmp_path
 
 
 def test_start_up_s_events_do_not_stand_for_the_dropped_ones(tmp_path):
-    calls = [Call("pread", "/d/index", 0, 1), Call("pread", "/d/a", 3, 40, thread=1)]
-    record = make_record(calls, seconds=60)
-    partial = dataclasses.replace(record, events=record.events.slice(0, 1), dropped_events=1)
+    kept = [Call("pread", "/d/index", 0, 1), Call("pread", "/d/a", 2.1, 0.005, thread=1)]
+    record = make_record([*kept, Call("pread", "/d/a", 3, 40, thread=1)], seconds=60)
+    partial = dataclasses.replace(record, events=record.events.slice(0, 2), dropped_events=1)
     save(make_space(partial, [Span(WAIT, 2, 0.01)]), tmp_path)
     (profile,) = load(tmp_path)
     assert profile.waiting.read_delay_seconds == pytest.approx(1.01)

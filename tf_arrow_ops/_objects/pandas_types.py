@@ -131,7 +131,8 @@ def _series(copies: Copies, values: Any, index: Any = None, name: object = None)
         # These take writes, and columns may share one. From a common Series they copy on write.
         if id(values) not in copies:
             copies[id(values)] = values, pd.Series(values, copy=True)
-        column = copies[id(values)][1].copy(deep=False)
+        # Arrow's copies are free, and keep columns apart on pandas 2 as well.
+        column = copies[id(values)][1].copy(deep=values.dtype.storage != "python")
         column.name = name
         column.index = column.index if index is None else index
         return column

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tf_darshan._findings import access, s3
 from tf_darshan._findings.checkpoints import checkpoint_stall
 from tf_darshan._findings.contention import Phase, phases
@@ -48,11 +50,11 @@ def examine(profile: Profile) -> Examination:
 
 
 def _is_placed(profile: Profile) -> bool:
-    """Whether events show where the job reads once it fetches input. Start-up's say nothing."""
+    """Whether most events are from when the job was fetching input. Start-up's say nothing."""
     record, waits = profile._record, profile._trace.waits
     if not record.events.num_rows or not record.dropped_events or not len(waits):
         return record.events.num_rows > 0
-    return bool(numbers(record.events, "start_ns").max() / 1e9 >= waits.starts[0])
+    return bool(np.median(numbers(record.events, "start_ns")) / 1e9 >= waits.starts[0])
 
 
 def _unseen_bytes(inputs: Inputs) -> int:

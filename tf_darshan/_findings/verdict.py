@@ -47,8 +47,9 @@ class Verdict:
             )
         if self._unplaced_share >= _PARTLY_BOUND:
             return (
-                f"Cannot tell: {waited} within tf.data. For lack of events, I/O for another "
-                f"{percent(self._unplaced_share)} may be prefetching, or on the training thread."
+                f"Cannot tell: {waited} within tf.data. For lack of events, I/O for "
+                f"{percent(self._unplaced_share)} of one process's time may be prefetching, "
+                "or on the training thread."
             )
         if not self._any_io:
             return "No I/O was recorded in this capture."

@@ -29,14 +29,6 @@ std::atomic<int> live_mappings{0};
   Fail(code, "cannot ", action, " it: ", std::generic_category().message(number));
 }
 
-// Here, in the thread that reads ahead. Linux maps the 64 KiB around each fault, so this costs a
-// fraction of MAP_POPULATE, which then visits every page.
-void TakeFaults(const volatile char* mapped, size_t length) {
-  constexpr size_t kFaultAroundBytes = 64 << 10;
-  for (size_t offset = 0; offset < length; offset += kFaultAroundBytes) (void)mapped[offset];
-  (void)mapped[length - 1];
-}
-
 class Descriptor {
  public:
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
@@ -111,10 +103,11 @@ class LocalFile final : public ByteSource {
     const int64_t lead = range.offset % page_bytes;
     const size_t length = lead + range.length;
     const int64_t start_ns = tf_ingest::Tracing() ? tf_ingest::NowNanos() : 0;
-    void* address =
-        mmap(nullptr, length, PROT_READ, MAP_SHARED, descriptor_.number(), range.offset - lead);
+    // Populating takes the faults here, in the thread that reads ahead, and all in one call.
+    // Touching a byte in 64 KiB is cheaper, but raises SIGBUS for batches that nobody will use.
+    void* address = mmap(nullptr, length, PROT_READ, MAP_SHARED | MAP_POPULATE,
+                         descriptor_.number(), range.offset - lead);
     if (address == MAP_FAILED) return {};
-    TakeFaults(static_cast<const char*>(address), length);
     ++live_mappings;
     const std::shared_ptr<void> mapping(address, [length](void* mapped) {
       munmap(mapped, length);
