@@ -64,7 +64,7 @@ def test_a_preloaded_darshan_is_reused(random_io, darshan_library, tmp_path, sit
 def test_the_sites_own_log_is_the_same_with_the_tracer(
     run_traced, program, darshan_library, tmp_path
 ):
-    import darshan
+    from darshan.backend import cffi_backend as backend
 
     def site_log(enabled):
         shutil.rmtree(tmp_path / "data", ignore_errors=True)
@@ -79,17 +79,14 @@ def test_the_sites_own_log_is_the_same_with_the_tracer(
             DARSHAN_ENABLE_NONMPI="1",
             DARSHAN_LOGFILE=str(log),
         )
-        with darshan.DarshanReport(str(log), read_all=True) as report:
-            counters = report.counters["POSIX"]["counters"]
-            return {
-                name: [
-                    count
-                    for counter, count in zip(counters, record["counters"], strict=True)
-                    if "TIME" not in counter
-                ]
-                for record in report.records["POSIX"]
-                if "/data/p" in (name := report.name_records[record["id"]])
-            }
+        # Darshan logs stray bytes after a newline in `python -c`, on which DarshanReport fails.
+        handle = backend.log_open(str(log))
+        names, counters = backend.log_get_name_records(handle), {}
+        while record := backend.log_get_generic_record(handle, "POSIX", dtype="dict"):
+            if "/data/p" in (name := names[record["id"]]):
+                counters[name] = {k: v for k, v in record["counters"].items() if "TIME" not in k}
+        backend.log_close(handle)
+        return counters
 
     assert len(untraced := site_log("off")) == 6
     assert site_log("on") == untraced
@@ -187,3 +184,14 @@ def test_an_unusable_library_is_never_read(trace, program, tmp_path, library, re
     assert (record.engine, record.timeline) == ("builtin", True)
     assert reason in record.engine_reason
     assert total(record.posix, "writes") == 1
+
+
+def test_a_preloaded_darshan_is_left_no_descriptor_of_ours(run_traced, darshan_library):
+    source = """
+        name_of = ctypes.CDLL(None).darshan_posix_lookup_record_name
+        name_of.restype = ctypes.c_char_p
+        for _ in range(2):
+            with capture():
+                print([name for fd in range(3, 20) if b"/proc" in (name := name_of(fd) or b"")])
+    """
+    assert run_traced(source, engine="darshan", LD_PRELOAD=darshan_library).stdout == "[]\n[]\n"

@@ -8,8 +8,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <string>
+
+#include "tf_darshan/native/record/proc_file.h"
 
 namespace tf_darshan {
 
@@ -25,7 +26,7 @@ void ReleaseZeroPages(char* begin, size_t bytes) {
 }
 
 bool DetachMappedLog(void* header) {
-  std::ifstream maps("/proc/self/maps");
+  std::istringstream maps = ReadProcFile("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     char* next = nullptr;
     const uint64_t start = std::strtoull(line.c_str(), &next, 16);

@@ -3,10 +3,10 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "tf_darshan/native/record/path.h"
+#include "tf_darshan/native/record/proc_file.h"
 
 namespace tf_darshan {
 namespace {
@@ -22,7 +22,7 @@ std::string Unescape(std::string text) {
 }  // namespace
 
 Mounts::Mounts(const char* mountinfo) {
-  std::ifstream file(mountinfo);
+  std::istringstream file = ReadProcFile(mountinfo);
   for (std::string line; std::getline(file, line);) {
     std::istringstream fields(line);
     std::string skipped;

@@ -1,26 +1,29 @@
 #include "tf_darshan/native/plugin/process_usage.h"
 
+#include <glob.h>
 #include <sys/resource.h>
 
-#include <filesystem>
-#include <fstream>
+#include <memory>
 #include <string>
 
 #include "tf_darshan/native/record/clock.h"
+#include "tf_darshan/native/record/proc_file.h"
 
 namespace tf_darshan {
 namespace {
 
 std::map<std::string, int64_t> BytesOfChildren() {
   std::map<std::string, int64_t> bytes;
-  std::error_code no_proc;
-  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task", no_proc)) {
-    std::ifstream children(thread.path() / "children");
+  glob_t threads{};  // Darshan would keep a directory_iterator's descriptor, as it does a stream's.
+  glob("/proc/self/task/*/children", GLOB_NOSORT, nullptr, &threads);
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> freed(&threads, &globfree);
+  for (size_t i = 0; i < threads.gl_pathc; ++i) {
+    std::istringstream children = ReadProcFile(threads.gl_pathv[i]);
     for (std::string pid; children >> pid;) {
       std::string label;
       int64_t read = 0;
       int64_t written = 0;
-      std::ifstream("/proc/" + pid + "/io") >> label >> read >> label >> written;
+      ReadProcFile("/proc/" + pid + "/io") >> label >> read >> label >> written;
       bytes[pid] = read + written;
     }
   }
@@ -45,7 +48,7 @@ int64_t ProcessUsage::BytesOfChildrenSince(const ProcessUsage& earlier) const {
 }
 
 int64_t BytesMapped(const PathFilter& filter) {
-  std::ifstream maps("/proc/self/maps");
+  std::istringstream maps = ReadProcFile("/proc/self/maps");
   int64_t total = 0;
   // A file's mappings are listed together. If one of them is executable, it is a library.
   std::string file;
