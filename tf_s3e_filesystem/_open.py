@@ -49,10 +49,9 @@ def open(
 
     if mode[0] == "r":
         file = cast(IO[bytes], io.BufferedReader(ObjectReader(path), _BUFFER_BYTES))
-    else:
-        file = cast(IO[bytes], (_TextBuffer if text else ObjectWriter)(path, append=mode[0] == "a"))
-    wrapper = io.TextIOWrapper if mode[0] == "r" else _TextWriter
-    return wrapper(file, encoding or "utf-8", errors, newline) if text else file
+        return io.TextIOWrapper(file, encoding or "utf-8", errors, newline) if text else file
+    file = cast(IO[bytes], (_TextBuffer if text else ObjectWriter)(path, append=mode[0] == "a"))
+    return _TextWriter(file, encoding or "utf-8", errors, newline) if text else file
 
 
 class _TextBuffer(ObjectWriter):

@@ -134,7 +134,8 @@ def _series(copies: Copies, values: Any, index: Any = None, name: object = None)
         # Arrow's copies are free, and keep columns apart on pandas 2 as well.
         column = copies[id(values)][1].copy(deep=values.dtype.storage != "python")
         column.name = name
-        column.index = column.index if index is None else index
+        if index is not None:
+            column.index = index
         return column
     # Without the dtype, pandas would guess a better one for an object column.
     return pd.Series(values, index, values.dtype, name, copy=False)

@@ -52,8 +52,10 @@ def examine(profile: Profile) -> Examination:
 def _is_placed(profile: Profile) -> bool:
     """Whether most events are from when the job was fetching input. Start-up's say nothing."""
     record, waits = profile._record, profile._trace.waits
-    if not record.events.num_rows or not record.dropped_events or not len(waits):
-        return record.events.num_rows > 0
+    if not record.events.num_rows:
+        return False
+    if not record.dropped_events or not len(waits):
+        return True
     return bool(np.median(numbers(record.events, "start_ns")) / 1e9 >= waits.starts[0])
 
 
