@@ -53,6 +53,7 @@ unit_test(
     name = "client_test",
     srcs = [
         "client_test.cc",
+        "connecting_test.cc",
         "transport_test.cc",
     ],
     deps = [

@@ -97,6 +97,14 @@ class ForkPause {
   static inline thread_local std::shared_ptr<State> state_;
 };
 
+// Keeps a name server's failure apart from the resolver's own: see kNoAddressInUse.
+int LookUp(aws_allocator* allocator, const aws_string* host, aws_array_list* addresses,
+           void* argument) {
+  const int result = aws_default_dns_resolve(allocator, host, addresses, argument);
+  if (result == AWS_OP_SUCCESS || aws_last_error() != kNoAddressInUse) return result;
+  return aws_raise_error(AWS_IO_DNS_QUERY_AGAIN);
+}
+
 struct Loops {
   Loops() {
     aws_event_loop_group_options group_options{};
@@ -106,7 +114,10 @@ struct Loops {
     aws_host_resolver_default_options resolver_options{};
     resolver_options.max_entries = 64;
     resolver_options.el_group = group;
+    aws_host_resolution_config resolution = aws_host_resolver_init_default_resolution_config();
+    resolution.impl = LookUp;
     aws_client_bootstrap_options options{};
+    options.host_resolution_config = &resolution;
     options.event_loop_group = group;
     options.host_resolver = aws_host_resolver_new_default(CrtAllocator(), &resolver_options);
     bootstrap = aws_client_bootstrap_new(CrtAllocator(), &options);

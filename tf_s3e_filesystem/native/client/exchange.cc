@@ -44,12 +44,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
       if (self->stream_ == nullptr)
         self->StopWaiting(std::move(lock), self->ConnectionFailure(error));
     });
-    aws_http_connection_manager_acquire_connection(
-        pool_.get(),
-        [](aws_http_connection* connection, int error, void* self) {
-          Of(self).OnConnection(connection, error);
-        },
-        this);
+    AskForConnection();
   }
 
   void Cancel() {
@@ -59,6 +54,20 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   }
 
  private:
+  void AskForConnection() {
+    aws_http_connection_manager_acquire_connection(
+        pool_.get(),
+        [](aws_http_connection* connection, int error, void* self) {
+          Of(self).OnConnection(connection, error);
+        },
+        this);
+  }
+
+  bool Awaited() {
+    const std::lock_guard lock(mutex_);
+    return done_ != nullptr;
+  }
+
   // A wait for a connection cannot be withdrawn, so it is left behind.
   void StopWaiting(std::unique_lock<std::mutex> lock, const Status& reason) {
     const ReplyHandler done = std::exchange(done_, nullptr);
@@ -75,6 +84,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   static Exchange& Of(void* self) { return *static_cast<Exchange*>(self); }
 
   void OnConnection(aws_http_connection* connection, int error) {
+    if (error == kNoAddressInUse && Awaited()) return AskForConnection();
     waiters_.Remove(ticket_);
     if (error != 0) return Finish(ConnectionFailure(error));
     connection_ = connection;
