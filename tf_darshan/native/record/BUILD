@@ -16,3 +16,9 @@ unit_test(
     srcs = ["record_test.cc"],
     deps = [":record"],
 )
+
+unit_test(
+    name = "clock_test",
+    srcs = ["clock_test.cc"],
+    deps = [":record"],
+)

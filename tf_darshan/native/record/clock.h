@@ -24,10 +24,7 @@ class ThreadClock {
 
   int64_t Now() {
     const uint64_t ticks = Ticks();
-    if (ticks - anchor_ticks_ >= trusted_ticks_) {
-      anchor_ticks_ = ticks;
-      anchor_ns_ = ReadClock(CLOCK_MONOTONIC);
-    }
+    if (ticks - anchor_ticks_ >= trusted_ticks_) return Anchor(ticks);
     const auto since =
         static_cast<int64_t>((ticks - anchor_ticks_) * scaled_tick_ns_ >> kScaleBits);
     return latest_ = std::max(latest_, anchor_ns_ + since);
@@ -42,6 +39,14 @@ class ThreadClock {
 #else
     return 0;
 #endif
+  }
+
+  // A thread that is interrupted between the ticks and the reading would count that time twice
+  // from then on, so such a reading is used only once.
+  int64_t Anchor(uint64_t ticks) {
+    anchor_ns_ = ReadClock(CLOCK_MONOTONIC);
+    anchor_ticks_ = Ticks() - ticks < trusted_ticks_ / 64 ? ticks : 0;
+    return latest_ = std::max(latest_, anchor_ns_);
   }
 
   // Both stay zero where there is no tick counter, and then every reading is a real one.
