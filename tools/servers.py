@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import socket
 import subprocess
 import tempfile
@@ -48,12 +49,14 @@ class S3Server:
     """A server with an empty store, from `with` to its end."""
 
     access_key = "local-access-key"
-    secret_key = "local-secret-key"
+    secret_key = ""
     endpoint = ""
     ca_file: Path | None = None
 
     def __enter__(self: _Self) -> _Self:
-        # Another process may take a free port before the server does, so it gets a few tries.
+        # Another process may take a free port before the server does, so it gets a few tries,
+        # and a key that no other server on that port would accept.
+        self.secret_key = secrets.token_hex()
         for _ in range(3):
             with ExitStack() as stack:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="s3-")))

@@ -63,8 +63,8 @@ def small_reads(bed: Testbed, scale: int) -> Iterator[Case]:
 
 
 @case
-def serial_reads(bed: Testbed, scale: int) -> Iterator[Case]:
-    paths = bed.objects([100 * KIB] * 16 * scale)
+def serial_reads(bed: Testbed, _scale: int) -> Iterator[Case]:
+    paths = bed.objects([100 * KIB] * 32)
     job = f"{len(paths)} objects of 100 KiB, in turn"
     yield Case(job, "64 at a time", read_files(paths, 1), read_files(paths, 64))
 

@@ -108,11 +108,11 @@ def test_the_filenos_of_a_cxx_stream_are_not_opens(bed):
         #include <fstream>
         extern "C" void Jump(const char* path) {
           std::ifstream file(path);
-          for (int i = 0; i < 2000; ++i) file.seekg(i * 7919 % 400 * 10000).get();
+          for (int i = 0; i < 20000; ++i) file.seekg(i * 7919 % 400 * 10000).get();
         }
     """)
     jump = ctypes.CDLL(compile_library(source, bed.folder)).Jump
     (profile,) = capture(lambda: jump(path.encode()), bed.new_folder())
-    assert profile.summary.posix["opens"] > 2000
+    assert profile.summary.posix["opens"] > 20000
     assert profile.summary.read_pattern["first"] < 10
     assert "random-reads" in ids(profile)

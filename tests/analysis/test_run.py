@@ -204,8 +204,8 @@ def test_four_ranks_share_a_folder_and_the_slow_one_is_named(
     for rank in range(4):
         for name in ("warm", "even", "uneven"):
             minio.client().put_object(Bucket=bucket, Key=f"{name}{rank}", Body=bytes(1000))
-    link.reshape(Shape(first_byte_seconds=0.3))
-    link.inject(Fault("delay", target="uneven2", seconds=1.2, times=None))
+    link.reshape(Shape(first_byte_seconds=0.6))
+    link.inject(Fault("delay", target="uneven2", seconds=2.4, times=None))
     source = f"""
         import glob, os, time
         import tensorflow as tf

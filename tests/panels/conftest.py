@@ -23,13 +23,14 @@ def recorded(tmp_path_factory, minio):
     client, bucket = minio.client(), f"data-{uuid.uuid4().hex[:12]}"
     client.create_bucket(Bucket=bucket)
     client.put_object(Bucket=bucket, Key="shard", Body=bytes(job.OBJECT_BYTES))
+    environ = {**os.environ, **minio.environ(), "S3E_STALL_TIMEOUT": "600"}  # No hedges.
     with ExitStack() as stack:
         ranks = []
         for rank in ("0", "1"):
             process = subprocess.Popen(
                 [sys.executable, "-m", job.__name__, folder, rank, f"s3://{bucket}/shard"],
                 cwd=ROOT,
-                env={**os.environ, **minio.environ(), "SLURM_PROCID": rank, "SLURM_NTASKS": "2"},
+                env={**environ, "SLURM_PROCID": rank, "SLURM_NTASKS": "2"},
             )
             stack.enter_context(process)
             stack.callback(process.kill)

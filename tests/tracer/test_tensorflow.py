@@ -20,7 +20,8 @@ def job(tmp_path_factory, minio):
     folder = tmp_path_factory.mktemp("job")
     minio.client().create_bucket(Bucket="tracer")
     script = Path(__file__).with_name("tensorflow_job.py")
-    environ = {**os.environ, **minio.environ(), "S3E_CACHE_DIR": str(folder / "cache")}
+    settings = {"S3E_CACHE_DIR": str(folder / "cache"), "S3E_STALL_TIMEOUT": "600"}  # No hedges.
+    environ = {**os.environ, **minio.environ(), **settings}
     result = subprocess.run(
         [sys.executable, script], cwd=folder, env=environ, capture_output=True, text=True
     )
