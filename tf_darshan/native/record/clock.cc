@@ -7,10 +7,12 @@ namespace {
 
 constexpr int64_t kCalibrationNs = 500'000;
 constexpr int64_t kTrustedNs = 100'000;
+constexpr int64_t kShortestInterruptionNs = 1'500;
 
 struct Reading {
   uint64_t ticks;
   int64_t ns;
+  uint64_t took;  // In ticks.
 };
 
 }  // namespace
@@ -18,13 +20,11 @@ struct Reading {
 void ThreadClock::Calibrate() {
   // The quickest of several, since one may be interrupted.
   const auto read_both = [] {
-    Reading best{};
-    uint64_t quickest = UINT64_MAX;
+    Reading best{0, 0, UINT64_MAX};
     for (int attempt = 0; attempt < 16; ++attempt) {
-      const Reading reading{Ticks(), ReadClock(CLOCK_MONOTONIC)};
-      const uint64_t took = Ticks() - reading.ticks;
-      if (took < quickest) best = reading;
-      quickest = std::min(quickest, took);
+      const uint64_t ticks = Ticks();
+      const Reading reading{ticks, ReadClock(CLOCK_MONOTONIC), Ticks() - ticks};
+      if (reading.took < best.took) best = reading;
     }
     return best;
   };
@@ -37,6 +37,7 @@ void ThreadClock::Calibrate() {
     const double tick_ns = static_cast<double>(last.ns - first.ns) / (last.ticks - first.ticks);
     scaled_tick_ns_ = static_cast<uint64_t>(tick_ns * (uint64_t{1} << kScaleBits));
     trusted_ticks_ = static_cast<uint64_t>(kTrustedNs / tick_ns);
+    interrupted_ticks_ = 2 * last.took + static_cast<uint64_t>(kShortestInterruptionNs / tick_ns);
   });
 }
 

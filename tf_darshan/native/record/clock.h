@@ -45,12 +45,13 @@ class ThreadClock {
   // from then on, so such a reading is used only once.
   int64_t Anchor(uint64_t ticks) {
     anchor_ns_ = ReadClock(CLOCK_MONOTONIC);
-    anchor_ticks_ = Ticks() - ticks < trusted_ticks_ / 64 ? ticks : 0;
+    anchor_ticks_ = Ticks() - ticks < interrupted_ticks_ ? ticks : 0;
     return latest_ = std::max(latest_, anchor_ns_);
   }
 
-  // Both stay zero where there is no tick counter, and then every reading is a real one.
+  // These stay zero where there is no tick counter, and then every reading is a real one.
   static inline uint64_t trusted_ticks_ = 0;
+  static inline uint64_t interrupted_ticks_ = 0;
   static inline uint64_t scaled_tick_ns_ = 0;
 
   uint64_t anchor_ticks_;
