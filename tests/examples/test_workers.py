@@ -65,12 +65,10 @@ def test_workers_split_the_data_share_a_cache_and_resume(photos, link, minio, bu
         [sys.executable, "-m", "tf_darshan", "report", f"{run}/logs", "--json"]
     )
     last_epoch = json.loads(report)["profiles"][-2:]
-    named = {
-        p["rank"]: "".join(f["evidence"] for f in p["findings"] if f["id"] == "straggler-host")
-        for p in last_epoch
+    stragglers = {
+        p["rank"]: "straggler-host" in [f["id"] for f in p["findings"]] for p in last_epoch
     }
-    assert named[1]
-    assert "in each step" not in named[0]  # On a busy machine its storage may really be slower.
+    assert stragglers == {0: False, 1: True}
 
 
 def test_service_workers_read_every_row_once(photos, link):
