@@ -19,6 +19,7 @@ import tensorflow as tf
 import tf_arrow_ops as arrow_ops
 import tf_darshan
 import tf_s3e_filesystem  # noqa: F401  (registers s3://)
+from examples.studies.timing import untuned
 from examples.train_photos import small_classifier
 
 BATCH = 64
@@ -85,7 +86,7 @@ def main() -> None:
             shard=(worker, workers),
             equal_steps=True,
         )
-        data = slowed(data, options.pause)
+        data = untuned(slowed(data, options.pause))
         batches = strategy.distribute_datasets_from_function(lambda _, data=data: data)
         step.get_concrete_function(batches.element_spec)  # Keeps tracing out of the capture.
         # Keras 3's fit does not run under this strategy, so the loop calls the callback itself.
