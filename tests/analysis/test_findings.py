@@ -114,5 +114,5 @@ def test_the_filenos_of_a_cxx_stream_are_not_opens(bed):
     jump = ctypes.CDLL(compile_library(source, bed.folder)).Jump
     (profile,) = capture(lambda: jump(path.encode()), bed.new_folder())
     assert profile.summary.posix["opens"] > 20000
-    assert profile.summary.read_pattern["first"] < 10
+    assert profile.summary.read_pattern["first"] < 50  # One for each 4 MiB that the buffer took.
     assert "random-reads" in ids(profile)
