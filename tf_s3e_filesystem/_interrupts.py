@@ -1,4 +1,4 @@
-"""Lets Ctrl-C end a native wait. See native/prefetch/interruption.h."""
+"""Lets Ctrl-C end a native wait. See native/base/interruption.h."""
 
 import atexit
 import ctypes

@@ -12,7 +12,7 @@ LIBRARY_PATH = Path(__file__).with_name("libtf_s3e.so")
 library = load_library(LIBRARY_PATH)
 
 _INVALID_ARGUMENT = 3
-# By the numbers of native/status/status.h. OSError picks the subclass that suits an errno.
+# By the numbers of native/base/status.h. OSError picks the subclass that suits an errno.
 _ERRNO_OF_CODE = {
     1: errno.ECANCELED,
     4: errno.ETIMEDOUT,

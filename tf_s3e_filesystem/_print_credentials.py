@@ -1,4 +1,4 @@
-"""Prints the credentials that the AWS CLI would use, for native/client/credential_cache.h.
+"""Prints the credentials that the AWS CLI would use, for native/client/credentials/credential_cache.h.
 
 The core runs it by path, as `_print_credentials.py PROFILE REGION CA_BUNDLE NAME=VALUE...`, where
 any may be empty. The last are variables as the parent understood them. It must not import its own

@@ -1,40 +1,19 @@
 load("//tools/bazel:native.bzl", "unit_test")
 
-package(default_visibility = ["//tf_s3e_filesystem:__subpackages__"])
-
-cc_library(
-    name = "descriptor",
-    hdrs = ["descriptor.h"],
-)
+package(default_visibility = ["//tf_s3e_filesystem/native/prefetch/fetch:__pkg__"])
 
 cc_library(
     name = "cache",
-    srcs = [
-        "cache_space.cc",
-        "chunk_file.cc",
-        "disk_cache.cc",
-        "ledger.cc",
-    ],
-    hdrs = [
-        "cache_space.h",
-        "chunk_file.h",
-        "disk_cache.h",
-        "ledger.h",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
     deps = [
-        ":descriptor",
-        "//tf_s3e_filesystem/native/client:crt",
-        "//tf_s3e_filesystem/native/status",
+        "//tf_s3e_filesystem/native/base",
         "@deps//:aws_crt",
         "@deps//:xxhash",
     ],
-)
-
-cc_library(
-    name = "scratch_folder",
-    testonly = True,
-    hdrs = ["scratch_folder.h"],
-    deps = ["@deps//:gtest"],
 )
 
 unit_test(
@@ -42,6 +21,6 @@ unit_test(
     srcs = ["disk_cache_test.cc"],
     deps = [
         ":cache",
-        ":scratch_folder",
+        "//tf_s3e_filesystem/native/base:scratch_folder",
     ],
 )

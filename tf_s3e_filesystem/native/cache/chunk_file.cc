@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tf_s3e_filesystem/native/client/crt.h"
+#include "tf_s3e_filesystem/native/base/crt.h"
 #include "xxhash.h"
 
 namespace s3e {

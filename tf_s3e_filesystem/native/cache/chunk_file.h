@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/cache/descriptor.h"
+#include "tf_s3e_filesystem/native/base/descriptor.h"
 
 namespace s3e {
 

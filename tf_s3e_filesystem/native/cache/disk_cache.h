@@ -12,10 +12,10 @@
 #include <memory>
 #include <string>
 
+#include "tf_s3e_filesystem/native/base/descriptor.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/cache/cache_space.h"
 #include "tf_s3e_filesystem/native/cache/chunk_file.h"
-#include "tf_s3e_filesystem/native/cache/descriptor.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 
 namespace s3e {
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "tf_s3e_filesystem/native/cache/scratch_folder.h"
+#include "tf_s3e_filesystem/native/base/scratch_folder.h"
 
 namespace s3e {
 namespace {

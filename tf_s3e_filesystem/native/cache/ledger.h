@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "tf_s3e_filesystem/native/cache/descriptor.h"
+#include "tf_s3e_filesystem/native/base/descriptor.h"
 
 namespace s3e {
 

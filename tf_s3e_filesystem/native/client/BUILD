@@ -1,13 +1,10 @@
 load("//tools/bazel:native.bzl", "unit_test")
 
-package(default_visibility = ["//tf_s3e_filesystem:__subpackages__"])
-
-cc_library(
-    name = "crt",
-    srcs = ["crt.cc"],
-    hdrs = ["crt.h"],
-    deps = ["@deps//:aws_crt"],
-)
+package(default_visibility = [
+    "//tf_s3e_filesystem/native/filesystem:__pkg__",
+    "//tf_s3e_filesystem/native/runtime:__pkg__",
+    "//tf_s3e_filesystem/native/store:__pkg__",
+])
 
 cc_library(
     name = "client",
@@ -16,25 +13,17 @@ cc_library(
         exclude = [
             "*_test.cc",
             "canned_server.cc",
-            "crt.cc",
         ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = [
-            "canned_server.h",
-            "crt.h",
-        ],
+        exclude = ["canned_server.h"],
     ),
     deps = [
-        ":crt",
-        "//tf_s3e_filesystem/native/prefetch:backoff",
-        "//tf_s3e_filesystem/native/prefetch:interruption",
-        "//tf_s3e_filesystem/native/prefetch:per_process",
-        "//tf_s3e_filesystem/native/prefetch:range_source",
-        "//tf_s3e_filesystem/native/prefetch:statistics",
-        "//tf_s3e_filesystem/native/status",
-        "@deps//:aws_crt",
+        "//tf_s3e_filesystem/native/base",
+        "//tf_s3e_filesystem/native/client/credentials",
+        "//tf_s3e_filesystem/native/client/protocol",
+        "//tf_s3e_filesystem/native/client/transport",
     ],
 )
 
@@ -51,11 +40,7 @@ cc_library(
 
 unit_test(
     name = "client_test",
-    srcs = [
-        "client_test.cc",
-        "connecting_test.cc",
-        "transport_test.cc",
-    ],
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":canned_server",
         ":client",

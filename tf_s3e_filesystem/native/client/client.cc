@@ -6,12 +6,12 @@
 #include <mutex>
 #include <string>
 
-#include "tf_s3e_filesystem/native/client/address.h"
-#include "tf_s3e_filesystem/native/client/connection_pools.h"
-#include "tf_s3e_filesystem/native/client/credential_cache.h"
-#include "tf_s3e_filesystem/native/client/event_loops.h"
-#include "tf_s3e_filesystem/native/client/exchange.h"
-#include "tf_s3e_filesystem/native/client/outcome.h"
+#include "tf_s3e_filesystem/native/client/credentials/credential_cache.h"
+#include "tf_s3e_filesystem/native/client/protocol/address.h"
+#include "tf_s3e_filesystem/native/client/protocol/outcome.h"
+#include "tf_s3e_filesystem/native/client/transport/connection_pools.h"
+#include "tf_s3e_filesystem/native/client/transport/event_loops.h"
+#include "tf_s3e_filesystem/native/client/transport/exchange.h"
 
 namespace s3e {
 

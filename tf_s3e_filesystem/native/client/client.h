@@ -6,10 +6,10 @@
 #include <memory>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/client/cancellation.h"
-#include "tf_s3e_filesystem/native/client/config.h"
-#include "tf_s3e_filesystem/native/client/message.h"
-#include "tf_s3e_filesystem/native/client/process_local.h"
+#include "tf_s3e_filesystem/native/base/cancellation.h"
+#include "tf_s3e_filesystem/native/base/process_local.h"
+#include "tf_s3e_filesystem/native/client/protocol/config.h"
+#include "tf_s3e_filesystem/native/client/protocol/message.h"
 
 namespace s3e {
 

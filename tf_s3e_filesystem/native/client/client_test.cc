@@ -4,12 +4,12 @@
 #include <memory>
 #include <string>
 
-#include "tf_s3e_filesystem/native/client/address.h"
-#include "tf_s3e_filesystem/native/client/command.h"
-#include "tf_s3e_filesystem/native/client/credential_cache.h"
-#include "tf_s3e_filesystem/native/client/encoding.h"
-#include "tf_s3e_filesystem/native/client/outcome.h"
-#include "tf_s3e_filesystem/native/client/xml.h"
+#include "tf_s3e_filesystem/native/client/credentials/command.h"
+#include "tf_s3e_filesystem/native/client/credentials/credential_cache.h"
+#include "tf_s3e_filesystem/native/client/protocol/address.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/outcome.h"
+#include "tf_s3e_filesystem/native/client/protocol/xml.h"
 
 namespace s3e {
 namespace {

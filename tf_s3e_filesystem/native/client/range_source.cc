@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/client/address.h"
-#include "tf_s3e_filesystem/native/client/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/address.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 
 namespace s3e {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <memory>
 
+#include "tf_s3e_filesystem/native/base/range_source.h"
 #include "tf_s3e_filesystem/native/client/client.h"
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
 
 namespace s3e {
 

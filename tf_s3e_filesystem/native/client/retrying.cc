@@ -7,11 +7,11 @@
 #include <optional>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/client/encoding.h"
-#include "tf_s3e_filesystem/native/client/event_loops.h"
-#include "tf_s3e_filesystem/native/client/foreground_watch.h"
-#include "tf_s3e_filesystem/native/prefetch/backoff.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
+#include "tf_s3e_filesystem/native/base/backoff.h"
+#include "tf_s3e_filesystem/native/base/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/transport/event_loops.h"
 
 namespace s3e {
 namespace {

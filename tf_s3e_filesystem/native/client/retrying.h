@@ -5,9 +5,9 @@
 
 #include <memory>
 
-#include "tf_s3e_filesystem/native/client/cancellation.h"
+#include "tf_s3e_filesystem/native/base/cancellation.h"
 #include "tf_s3e_filesystem/native/client/client.h"
-#include "tf_s3e_filesystem/native/client/message.h"
+#include "tf_s3e_filesystem/native/client/protocol/message.h"
 
 namespace s3e {
 

@@ -1,6 +1,9 @@
 load("//tools/bazel:native.bzl", "unit_test")
 
-package(default_visibility = ["//tf_s3e_filesystem:__subpackages__"])
+package(default_visibility = [
+    "//tf_s3e_filesystem/native/plugin:__pkg__",
+    "//tf_s3e_filesystem/native/runtime:__pkg__",
+])
 
 cc_library(
     name = "filesystem",
@@ -10,12 +13,10 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     deps = [
+        "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/client",
+        "//tf_s3e_filesystem/native/client/protocol",
         "//tf_s3e_filesystem/native/prefetch",
-        "//tf_s3e_filesystem/native/prefetch:per_process",
-        "//tf_s3e_filesystem/native/prefetch:range_source",
-        "//tf_s3e_filesystem/native/prefetch:statistics",
-        "//tf_s3e_filesystem/native/status",
         "//tf_s3e_filesystem/native/store",
     ],
 )

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/filesystem/path.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"
 
 namespace s3e {

@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/client/cancellation.h"
-#include "tf_s3e_filesystem/native/client/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/cancellation.h"
+#include "tf_s3e_filesystem/native/base/foreground_watch.h"
 
 namespace s3e {
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "tf_s3e_filesystem/native/status/status.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 
 namespace s3e {
 

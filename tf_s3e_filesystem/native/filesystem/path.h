@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
-#include "tf_s3e_filesystem/native/status/status.h"
+#include "tf_s3e_filesystem/native/base/range_source.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 
 namespace s3e {
 

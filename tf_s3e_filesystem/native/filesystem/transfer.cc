@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/client/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
 #include "tf_s3e_filesystem/native/filesystem/parallel.h"
 #include "tf_s3e_filesystem/native/store/multipart_upload.h"

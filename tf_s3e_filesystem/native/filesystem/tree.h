@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/filesystem/path.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"
 
 namespace s3e {

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
 #include "tf_s3e_filesystem/native/store/part_plan.h"
 
 namespace s3e {

@@ -17,8 +17,8 @@
 #include <string>
 #include <string_view>
 
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/filesystem/path.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 #include "tf_s3e_filesystem/native/store/multipart_upload.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"
 

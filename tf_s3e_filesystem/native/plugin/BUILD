@@ -8,10 +8,10 @@ cc_library(
     deps = [
         "//common:export",
         "//common:tensorflow_api",
+        "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/filesystem",
         "//tf_s3e_filesystem/native/runtime",
         "//tf_s3e_filesystem/native/runtime:last_error",
-        "//tf_s3e_filesystem/native/status",
     ],
     alwayslink = True,
 )

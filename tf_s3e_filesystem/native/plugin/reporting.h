@@ -5,9 +5,9 @@
 
 #include "common/tensorflow_api.h"
 #include "tensorflow/c/tf_status.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 
 namespace s3e {
 

@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
+#include "tf_s3e_filesystem/native/base/per_process.h"
 
 namespace s3e {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
+#include "tf_s3e_filesystem/native/base/range_source.h"
 
 namespace s3e {
 

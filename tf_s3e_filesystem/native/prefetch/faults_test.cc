@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/prefetch/interruption.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
 #include "tf_s3e_filesystem/native/prefetch/reader_fixture.h"
 
 namespace s3e {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
 
 namespace s3e {
 namespace {

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <string>
 
+#include "tf_s3e_filesystem/native/base/task_queue.h"
 #include "tf_s3e_filesystem/native/prefetch/object_reader.h"
-#include "tf_s3e_filesystem/native/prefetch/task_queue.h"
 
 namespace s3e {
 

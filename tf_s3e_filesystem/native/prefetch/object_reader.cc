@@ -6,10 +6,10 @@
 #include <cstring>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/prefetch/memory_budget.h"
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
-#include "tf_s3e_filesystem/native/prefetch/task_queue.h"
+#include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
+#include "tf_s3e_filesystem/native/base/task_queue.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
 
 namespace s3e {
 namespace {

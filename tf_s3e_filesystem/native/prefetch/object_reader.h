@@ -1,18 +1,4 @@
-// The prefetching reader of one object, within one process.
-//
-// The object is fetched in blocks, several at once and ahead of the reader:
-//
-//   ObjectReader   waits for blocks and copies from them
-//     Scheduler    chooses blocks, going by an AccessPattern and a ReadPlan, within
-//                  this reader's part (BudgetShares) of the process's MemoryBudget
-//     BlockTable   holds them; after a seek, in memory or as SpilledBlocks
-//       Fetch      fills one Block, from the CacheTier or through the RequestGate
-//       Download   retries, resumes and hedges the requests of a RangeSource
-//
-// A scan of a cached object skips the blocks, and reads straight from the CacheTier.
-//
-// A read holds this reader's own lock to look a block up, and no lock while it
-// waits or copies. Network threads never take that lock.
+// The reader of one object within one process: waits for blocks and copies from them.
 
 #ifndef TF_S3E_FILESYSTEM_NATIVE_PREFETCH_OBJECT_READER_H_
 #define TF_S3E_FILESYSTEM_NATIVE_PREFETCH_OBJECT_READER_H_
@@ -22,11 +8,11 @@
 #include <mutex>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/prefetch/budget_shares.h"
-#include "tf_s3e_filesystem/native/prefetch/interruption.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
+#include "tf_s3e_filesystem/native/prefetch/fetch/remote_object.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/budget_shares.h"
 #include "tf_s3e_filesystem/native/prefetch/reader.h"
-#include "tf_s3e_filesystem/native/prefetch/remote_object.h"
-#include "tf_s3e_filesystem/native/prefetch/scheduler.h"
+#include "tf_s3e_filesystem/native/prefetch/schedule/scheduler.h"
 
 namespace s3e {
 

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/prefetch/fetch/request_gate.h"
 #include "tf_s3e_filesystem/native/prefetch/reader_fixture.h"
-#include "tf_s3e_filesystem/native/prefetch/request_gate.h"
 
 namespace s3e {
 namespace {

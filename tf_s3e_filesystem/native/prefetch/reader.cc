@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "common/events.h"
+#include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/prefetch/fetch/request_gate.h"
 #include "tf_s3e_filesystem/native/prefetch/hint_store.h"
-#include "tf_s3e_filesystem/native/prefetch/memory_budget.h"
-#include "tf_s3e_filesystem/native/prefetch/memory_limit.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/memory_limit.h"
 #include "tf_s3e_filesystem/native/prefetch/object_reader.h"
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
-#include "tf_s3e_filesystem/native/prefetch/request_gate.h"
 
 namespace s3e {
 namespace {

@@ -1,4 +1,26 @@
-// Reads one object through the prefetcher.
+// The prefetcher, and its one public header.
+//
+// One connection to S3 is slow and each request starts late, so an object is fetched in blocks,
+// several at once and ahead of the reader. A window of blocks grows while reads follow each other
+// and the reader has to wait, and a seek starts a new one. A caller that knows its reads announces
+// them, and nothing is guessed. The blocks of all readers share one budget of memory, in which
+// bytes that a reader waits for come before read-ahead, and read-ahead before hints.
+//
+// Each folder uses only those below it:
+//
+//   .          ObjectReader waits for blocks and copies from them. HintStore keeps readers that
+//              were started before their object was opened.
+//   schedule/  Scheduler chooses blocks, going by an AccessPattern and a ReadPlan, and holds them
+//              in a BlockTable.
+//   fetch/     Fetch fills one block, from the CacheTier or through the RequestGate. Download
+//              retries, resumes and hedges the requests of a RangeSource.
+//   memory/    Block, the process's MemoryBudget, each reader's part of it (BudgetShares), and
+//              SpilledBlock for what a seek left behind.
+//
+// A scan of a cached object skips the blocks, and reads straight from the CacheTier.
+//
+// A read holds its reader's lock to look a block up, and no lock while it waits or copies. Network
+// threads never take that lock.
 
 #ifndef TF_S3E_FILESYSTEM_NATIVE_PREFETCH_READER_H_
 #define TF_S3E_FILESYSTEM_NATIVE_PREFETCH_READER_H_
@@ -8,16 +30,11 @@
 #include <memory>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
-#include "tf_s3e_filesystem/native/prefetch/read_options.h"
-#include "tf_s3e_filesystem/native/status/status.h"
+#include "tf_s3e_filesystem/native/base/range_source.h"
+#include "tf_s3e_filesystem/native/base/read_options.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 
 namespace s3e {
-
-struct ByteRange {
-  uint64_t offset = 0;
-  uint64_t length = 0;
-};
 
 // Thread-safe, and usable in a forked child. Every byte comes from the version
 // that the first reply named. Errors name the object. Destruction cancels what

@@ -7,13 +7,13 @@
 #include <string>
 
 #include "gtest/gtest.h"
-#include "tf_s3e_filesystem/native/cache/scratch_folder.h"
+#include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/base/scratch_folder.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
+#include "tf_s3e_filesystem/native/base/task_queue.h"
 #include "tf_s3e_filesystem/native/prefetch/fake_store.h"
-#include "tf_s3e_filesystem/native/prefetch/memory_budget.h"
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
 #include "tf_s3e_filesystem/native/prefetch/reader.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
-#include "tf_s3e_filesystem/native/prefetch/task_queue.h"
 
 namespace s3e {
 

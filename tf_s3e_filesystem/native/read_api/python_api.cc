@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "common/export.h"
-#include "tf_s3e_filesystem/native/prefetch/interruption.h"
-#include "tf_s3e_filesystem/native/prefetch/memory_budget.h"
-#include "tf_s3e_filesystem/native/prefetch/per_process.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
+#include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
 #include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 

@@ -1,4 +1,8 @@
-package(default_visibility = ["//tf_s3e_filesystem:__subpackages__"])
+package(default_visibility = [
+    "//tf_s3e_filesystem:__pkg__",
+    "//tf_s3e_filesystem/native/plugin:__pkg__",
+    "//tf_s3e_filesystem/native/read_api:__pkg__",
+])
 
 cc_library(
     name = "last_error",
@@ -6,7 +10,7 @@ cc_library(
     hdrs = ["last_error.h"],
     deps = [
         "//common:export",
-        "//tf_s3e_filesystem/native/status",
+        "//tf_s3e_filesystem/native/base",
     ],
     alwayslink = True,
 )
@@ -23,11 +27,11 @@ cc_library(
     deps = [
         ":last_error",
         "//common:export",
+        "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/client",
+        "//tf_s3e_filesystem/native/client/protocol",
         "//tf_s3e_filesystem/native/filesystem",
         "//tf_s3e_filesystem/native/prefetch",
-        "//tf_s3e_filesystem/native/prefetch:statistics",
-        "//tf_s3e_filesystem/native/status",
         "//tf_s3e_filesystem/native/store",
     ],
     alwayslink = True,

@@ -6,7 +6,7 @@
 #include <exception>
 #include <new>
 
-#include "tf_s3e_filesystem/native/status/status.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 
 namespace s3e {
 

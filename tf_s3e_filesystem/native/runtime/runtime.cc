@@ -9,12 +9,12 @@
 #include <utility>
 
 #include "common/export.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/client/client.h"
-#include "tf_s3e_filesystem/native/client/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/client/range_source.h"
 #include "tf_s3e_filesystem/native/filesystem/event_file_reader.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
-#include "tf_s3e_filesystem/native/prefetch/statistics.h"
 #include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/settings.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"

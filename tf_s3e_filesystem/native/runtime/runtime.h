@@ -11,11 +11,11 @@
 #include <memory>
 #include <string_view>
 
+#include "tf_s3e_filesystem/native/base/range_source.h"
+#include "tf_s3e_filesystem/native/base/read_options.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/filesystem/path.h"
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
-#include "tf_s3e_filesystem/native/prefetch/read_options.h"
 #include "tf_s3e_filesystem/native/prefetch/reader.h"
-#include "tf_s3e_filesystem/native/status/status.h"
 
 namespace s3e {
 

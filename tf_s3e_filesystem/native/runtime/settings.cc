@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tf_s3e_filesystem/native/client/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 
 namespace s3e {
 

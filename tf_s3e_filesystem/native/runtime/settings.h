@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "tf_s3e_filesystem/native/client/config.h"
-#include "tf_s3e_filesystem/native/prefetch/read_options.h"
+#include "tf_s3e_filesystem/native/base/read_options.h"
+#include "tf_s3e_filesystem/native/client/protocol/config.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"
 
 namespace s3e {

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/client/encoding.h"
-#include "tf_s3e_filesystem/native/client/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/foreground_watch.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
-#include "tf_s3e_filesystem/native/client/xml.h"
 #include "tf_s3e_filesystem/native/store/part_plan.h"
 
 namespace s3e {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/client/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
-#include "tf_s3e_filesystem/native/client/xml.h"
 #include "tf_s3e_filesystem/native/prefetch/reader.h"
 
 namespace s3e {

@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/base/process_local.h"
+#include "tf_s3e_filesystem/native/base/range_source.h"
+#include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/client/client.h"
-#include "tf_s3e_filesystem/native/client/message.h"
-#include "tf_s3e_filesystem/native/client/process_local.h"
-#include "tf_s3e_filesystem/native/prefetch/range_source.h"
-#include "tf_s3e_filesystem/native/status/status.h"
+#include "tf_s3e_filesystem/native/client/protocol/message.h"
 #include "tf_s3e_filesystem/native/store/part_gate.h"
 
 namespace s3e {

@@ -1,0 +1,239 @@
+#include "tf_s3e_filesystem/native/prefetch/fetch/download.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "tf_s3e_filesystem/native/base/backoff.h"
+
+namespace s3e {
+namespace {
+
+using tf_ingest::EventKind;
+
+// An attempt that brought less counts against max_attempts. So a connection that
+// keeps breaking gets through, but a server that only dribbles ends in an error.
+constexpr uint64_t kFruitfulBytes = 16 * kKiB;
+// An attempt that falls this far behind its rival has lost.
+constexpr uint64_t kWinningLead = 256 * kKiB;
+
+}  // namespace
+
+// Its fields are guarded by the download's mutex.
+class Download::Attempt : public RangeReceiver {
+ public:
+  explicit Attempt(std::shared_ptr<Download> download) : download_(std::move(download)) {}
+
+  void OnVersion(const ObjectVersion& version) override { download_->OnVersion(this, version); }
+  void OnBody(const char* data, size_t size) override {
+    Count(Counter::kBytesFetched, size);
+    download_->OnBody(this, data, size);
+  }
+  void OnDone(const Status& status, int http_status) override {
+    download_->OnDone(this, status, http_status);
+  }
+
+ private:
+  friend class Download;
+
+  // Once, when its outcome is known. That may be before the source has ended it,
+  // so that the tracer hears of a request before the read that it served returns.
+  void Report(bool failed) {
+    if (std::exchange(reported_, true)) return;
+    download_->object_->Report(span_, head_ ? EventKind::kS3Head : EventKind::kS3Get, offset_,
+                               received_, failed);
+  }
+
+  const std::shared_ptr<Download> download_;
+  const Span span_;
+  bool head_ = false;
+  uint64_t offset_ = 0;
+  uint64_t received_ = 0;
+  int http_status_ = 0;
+  Clock::time_point heard_at_ = Clock::now();
+  std::shared_ptr<RangeCall> call_;
+  bool abandoned_ = false;
+  bool ended_ = false;
+  bool reported_ = false;
+};
+
+Download::Download(std::shared_ptr<RemoteObject> object, std::shared_ptr<Block> block, Done done)
+    : object_(std::move(object)), block_(std::move(block)), done_(std::move(done)) {}
+
+void Download::Cancel() {
+  Lock lock(mutex_);
+  const Done unused = std::exchange(done_, nullptr);
+  block_ = nullptr;
+  AbandonAllBut(nullptr, &lock);
+}
+
+void Download::Launch(Reason reason) {
+  const auto attempt = std::make_shared<Attempt>(shared_from_this());
+  RangeRequest request{object_->name(), 0, 0, ""};
+  {
+    const Lock lock(mutex_);
+    if (!done_ || (reason == Reason::kHedge && running_.size() != 1)) return;
+    if (block_) {
+      request.offset = block_->offset() + block_->filled();
+      request.length = block_->size() - block_->filled();
+    }
+    attempt->head_ = !block_;
+    attempt->offset_ = request.offset;
+    running_.push_back(attempt);
+    ++attempts_;
+  }
+  if (const ObjectVersion* version = object_->version()) {
+    request.if_match = version->etag;
+  }
+  CountRequest(reason == Reason::kRetry);
+  if (reason == Reason::kHedge) Count(Counter::kHedges);
+  if (reason == Reason::kRetry) {
+    object_->Report(Span(), EventKind::kS3Retry, request.offset, 0);
+  }
+
+  WatchForStall(attempt, object_->options().stall_timeout);
+  const std::shared_ptr<RangeCall> call = object_->source()->Start(request, attempt);
+  Lock lock(mutex_);
+  if (attempt->ended_ || !call) return;
+  if (!attempt->abandoned_) {
+    attempt->call_ = call;
+    return;
+  }
+  lock.unlock();
+  call->Cancel();
+}
+
+void Download::WatchForStall(const std::shared_ptr<Attempt>& attempt, Clock::duration delay) {
+  TaskQueue::Timers().PostAfter(delay, [weak = std::weak_ptr(attempt)] {
+    if (const auto alive = weak.lock()) alive->download_->CheckForStall(alive);
+  });
+}
+
+void Download::CheckForStall(const std::shared_ptr<Attempt>& attempt) {
+  const auto timeout = object_->options().stall_timeout;
+  Lock lock(mutex_);
+  if (!done_ || attempt->abandoned_ || attempt->ended_) return;
+  const auto silence = Clock::now() - attempt->heard_at_;
+  if (silence < timeout) return WatchForStall(attempt, timeout - silence);
+
+  attempt->abandoned_ = true;
+  const auto call = std::move(attempt->call_);
+  OnFailure(attempt.get(),
+            {Code::kUnavailable, "the server sent nothing for " + std::to_string(timeout.count()) +
+                                     " ms (stall_timeout)"},
+            &lock);
+  if (call) call->Cancel();
+}
+
+void Download::OnVersion(Attempt* attempt, const ObjectVersion& version) {
+  Lock lock(mutex_);
+  if (!done_ || attempt->abandoned_) return;
+  attempt->heard_at_ = Clock::now();
+  Status status = object_->Pin(version);
+  if (status.ok() && block_) status = block_->Begin(version.size);
+  if (!status.ok()) return OnFailure(attempt, status, &lock);
+  if (!block_ || block_->size() == 0) Finish({}, attempt, &lock);
+}
+
+void Download::OnBody(Attempt* attempt, const char* data, uint64_t size) {
+  Lock lock(mutex_);
+  const uint64_t received = std::exchange(attempt->received_, attempt->received_ + size);
+  if (!done_ || attempt->abandoned_) return;
+  attempt->heard_at_ = Clock::now();
+  const uint64_t from = attempt->offset_ - block_->offset() + received;
+  const uint64_t to = std::min(from + size, block_->size());
+  const uint64_t filled = block_->filled();
+  if (to <= filled) return;
+  std::memcpy(block_->data() + filled, data + (filled - from), to - filled);
+  if (to == block_->size()) return Finish({}, attempt, &lock);
+  block_->Publish(to);
+
+  for (const auto& rival : running_) {
+    if (rival->offset_ + rival->received_ + kWinningLead < block_->offset() + to) {
+      return AbandonAllBut(attempt, &lock);
+    }
+  }
+}
+
+void Download::OnDone(Attempt* attempt, const Status& status, int http_status) {
+  std::shared_ptr<RangeCall> call;
+  Lock lock(mutex_);
+  attempt->ended_ = true;
+  attempt->http_status_ = http_status;
+  call.swap(attempt->call_);
+  if (!done_ || attempt->abandoned_) return attempt->Report(false);
+  switch (status.code()) {
+    case Code::kOk:
+      return OnFailure(attempt, {Code::kUnavailable, "the reply ended early"}, &lock);
+    case Code::kOutOfRange:
+      attempt->Report(false);
+      return OnPastEnd(&lock);
+    case Code::kFailedPrecondition:
+      return OnFailure(attempt, RemoteObject::Replaced(), &lock);
+    default:
+      return OnFailure(attempt, status, &lock);
+  }
+}
+
+void Download::OnPastEnd(Lock* lock) {
+  const ObjectVersion* version = object_->version();
+  if (!block_ || (version != nullptr && block_->offset() < version->size)) {
+    return Finish(RemoteObject::Replaced(), nullptr, lock);
+  }
+  Finish(block_->Begin(block_->offset()), nullptr, lock);
+}
+
+void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
+  attempt->Report(true);
+  if (status.code() != Code::kUnavailable) return Finish(status, nullptr, lock);
+
+  running_.erase(std::find_if(running_.begin(), running_.end(),
+                              [attempt](const auto& running) { return running.get() == attempt; }));
+  if (!running_.empty()) return lock->unlock();
+
+  const ReadOptions& options = object_->options();
+  fruitless_attempts_ = attempt->received_ >= kFruitfulBytes ? 0 : fruitless_attempts_ + 1;
+  if (fruitless_attempts_ >= options.max_attempts) {
+    return Finish({Code::kUnavailable,
+                   status.message() + " (after " + std::to_string(attempts_) + " attempts)"},
+                  nullptr, lock);
+  }
+  const auto pause =
+      Backoff(std::max(fruitless_attempts_, 1U), attempt->http_status_, options.first_backoff);
+  lock->unlock();
+  TaskQueue::Timers().PostAfter(pause,
+                                [self = shared_from_this()] { self->Launch(Reason::kRetry); });
+}
+
+// The winner is left to end by itself, which keeps its connection for reuse.
+void Download::Finish(const Status& status, const Attempt* winner, Lock* lock) {
+  const Done done = std::exchange(done_, nullptr);
+  block_ = nullptr;
+  const auto found = std::find_if(running_.begin(), running_.end(), [winner](const auto& running) {
+    return running.get() == winner;
+  });
+  if (found != running_.end()) {
+    (*found)->Report(false);
+    running_.erase(found);
+  }
+  AbandonAllBut(nullptr, lock);
+  done(status);
+}
+
+void Download::AbandonAllBut(const Attempt* kept, Lock* lock) {
+  const auto attempts = std::exchange(running_, {});
+  std::vector<std::shared_ptr<RangeCall>> calls;
+  for (const auto& attempt : attempts) {
+    if (attempt.get() == kept) {
+      running_.push_back(attempt);
+      continue;
+    }
+    attempt->abandoned_ = true;
+    if (attempt->call_) calls.push_back(std::move(attempt->call_));
+  }
+  lock->unlock();
+  for (const auto& call : calls) call->Cancel();
+}
+
+}  // namespace s3e

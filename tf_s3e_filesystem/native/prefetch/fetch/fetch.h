@@ -1,0 +1,65 @@
+// Fills one block: from the cache as far as that goes, then from the network.
+
+#ifndef TF_S3E_FILESYSTEM_NATIVE_PREFETCH_FETCH_FETCH_H_
+#define TF_S3E_FILESYSTEM_NATIVE_PREFETCH_FETCH_FETCH_H_
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "tf_s3e_filesystem/native/prefetch/fetch/cache_tier.h"
+#include "tf_s3e_filesystem/native/prefetch/fetch/download.h"
+#include "tf_s3e_filesystem/native/prefetch/fetch/remote_object.h"
+#include "tf_s3e_filesystem/native/prefetch/fetch/request_gate.h"
+#include "tf_s3e_filesystem/native/prefetch/memory/block.h"
+
+namespace s3e {
+
+// Thread-safe. Once started it keeps itself alive until it ends or is cancelled.
+class Fetch : public std::enable_shared_from_this<Fetch> {
+ public:
+  // A block of length zero gets the object's version alone. `cache` may be null.
+  Fetch(std::shared_ptr<RemoteObject> object, std::shared_ptr<CacheTier> cache,
+        std::shared_ptr<RequestGate::Lane> lane, std::shared_ptr<Block> block);
+
+  // Runs `callback` on a network or disk thread when the block is complete.
+  // Call before Start.
+  void OnComplete(std::function<void()> callback);
+
+  void Start();
+  // A reader is waiting, so the request need not queue.
+  void Hurry();
+  // A reader has waited too long.
+  void Hedge();
+  // Leaves the block as it is, neither complete nor failed.
+  void Cancel();
+
+  // Whether the block is complete and none of it needed the network.
+  bool from_cache() const { return from_cache_; }
+
+ private:
+  std::shared_ptr<Block> block();
+  void TryCache();
+  void Request(std::shared_ptr<Block> block, Download::Done done);
+  void RequestVersion();
+  void RequestRest(const std::shared_ptr<Block>& block);
+  void End(const Status& status);
+
+  const std::shared_ptr<RemoteObject> object_;
+  const std::shared_ptr<CacheTier> cache_;
+  // With a cache, a request for the version may come before that for the bytes.
+  RequestGate::Ticket version_ticket_;
+  RequestGate::Ticket bytes_ticket_;
+  std::function<void()> on_complete_;
+  std::atomic<bool> from_cache_{false};
+
+  std::mutex mutex_;
+  // Null once it has ended or was cancelled.
+  std::shared_ptr<Block> block_;
+  std::shared_ptr<Download> download_;
+};
+
+}  // namespace s3e
+
+#endif  // TF_S3E_FILESYSTEM_NATIVE_PREFETCH_FETCH_FETCH_H_

@@ -1,5 +1,0 @@
-cc_library(
-    name = "status",
-    hdrs = ["status.h"],
-    visibility = ["//tf_s3e_filesystem:__subpackages__"],
-)
