@@ -49,3 +49,32 @@ unit_test(
     srcs = ["events_test.cc"],
     deps = [":events"],
 )
+
+cc_library(
+    name = "status",
+    hdrs = ["status.h"],
+)
+
+cc_library(
+    name = "value",
+    srcs = ["value.cc"],
+    hdrs = ["value.h"],
+    deps = [":status"],
+)
+
+cc_library(
+    name = "entry",
+    srcs = ["entry.cc"],
+    hdrs = ["entry.h"],
+    deps = [
+        ":export",
+        ":status",
+        ":value",
+    ],
+)
+
+unit_test(
+    name = "entry_test",
+    srcs = ["entry_test.cc"],
+    deps = [":entry"],
+)
