@@ -1,6 +1,11 @@
 /** Installs the style sheet and keeps it in step with the page around it. */
 
-import styles from "./styles.css";
+import charts from "./styles/charts.css";
+import controls from "./styles/controls.css";
+import overview from "./styles/overview.css";
+import page from "./styles/page.css";
+import tables from "./styles/tables.css";
+import theme from "./styles/theme.css";
 import { element } from "./widgets/element";
 
 export const THEME_CHANGED = "io-theme-changed";
@@ -28,7 +33,7 @@ function borrowFonts(from: Document): void {
 
 export function installTheme(): void {
   document.documentElement.lang = "en";
-  document.head.append(element("style", {}, styles));
+  document.head.append(element("style", {}, theme, controls, page, overview, charts, tables));
   const around = host();
   if (around) {
     const follow = () => setDark(around.body.classList.contains("dark-mode"));
