@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tf_arrow_ops.__main__ import _main as arrow_main
+from tf_arrow_ops._cli.main import main as arrow_main
 from tf_darshan._cli import _COMMANDS, main
 
 PACKAGES = ["tf_s3e_filesystem", "tf_arrow_ops", "tf_darshan", "tensorboard_plugin_io"]

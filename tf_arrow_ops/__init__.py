@@ -10,20 +10,20 @@
 TensorFlow is imported only by the functions that need it.
 """
 
-from tf_arrow_ops import _registration
-from tf_arrow_ops._bfloat16 import bfloat16
-from tf_arrow_ops._dataset import dataset
+from tf_arrow_ops._format.bfloat16 import bfloat16
 from tf_arrow_ops._objects import (
     SerializationError,
-    decode_object,
     deserialize,
     dump,
     load,
     register_type,
     serialize,
 )
-from tf_arrow_ops._ops import decode_record_batch, decode_tensor, encode_tensor
-from tf_arrow_ops._writer import write_dataset
+from tf_arrow_ops._tensorflow import registration
+from tf_arrow_ops._tensorflow.dataset import dataset
+from tf_arrow_ops._tensorflow.decode_object import decode_object
+from tf_arrow_ops._tensorflow.ops import decode_record_batch, decode_tensor, encode_tensor
+from tf_arrow_ops._write.dataset import write_dataset
 
 __all__ = [
     "SerializationError",
@@ -41,4 +41,4 @@ __all__ = [
     "write_dataset",
 ]
 
-_registration.load_with_tensorflow()
+registration.load_with_tensorflow()

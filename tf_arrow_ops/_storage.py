@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from tf_arrow_ops import _native
+from tf_arrow_ops._library import binding
 from tf_ingest import _paths
 
 _Item = TypeVar("_Item")
@@ -59,7 +59,7 @@ def files(path: str) -> Any:
     """tf.io.gfile, or its like, for this path."""
     if is_local(path):
         return _Local
-    gfile = _native.tensorflow().io.gfile
+    gfile = binding.tensorflow().io.gfile
     if is_s3(path):
         importlib.import_module("tf_s3e_filesystem")
     return gfile

@@ -9,13 +9,13 @@ import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow.reading import ids_of, rows_of, write_ipc
-from tf_arrow_ops.__main__ import _main
+from tf_arrow_ops._cli.main import main
 
 
 @pytest.fixture
 def pack(tmp_path):
     (tmp_path / "in").mkdir()
-    return lambda *flags: _main(["pack", str(tmp_path / "in"), str(tmp_path / "out"), *flags])
+    return lambda *flags: main(["pack", str(tmp_path / "in"), str(tmp_path / "out"), *flags])
 
 
 def write_records(path, records, compression=""):
@@ -101,7 +101,7 @@ def test_arrow_and_parquet_are_rewritten(pack, tmp_path):
 def test_shards_below_the_source_are_not_packed_again(tmp_path):
     pq.write_table(pa.table({"id": [1]}), tmp_path / "data.parquet")
     for _ in range(2):
-        assert _main(["pack", str(tmp_path), str(tmp_path / "shards"), "--overwrite"]) == 0
+        assert main(["pack", str(tmp_path), str(tmp_path / "shards"), "--overwrite"]) == 0
     assert ids_of(arrow_ops.dataset(tmp_path / "shards")) == [1]
 
 

@@ -15,7 +15,7 @@ from pyarrow import feather
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow.reading import batches_of, ids_of, ipc_bytes, rows_of, write_ipc
-from tf_arrow_ops._shard_format import _header
+from tf_arrow_ops._format.shard import _header
 
 NAMES = ["a", "a name that is longer than a view", "a"]
 DATA = {"id": [0, 1, 2], "name": NAMES, "tokens": [[1], [], [2, 3]]}

@@ -35,7 +35,7 @@ def test_one_stored_batch_is_split_by_rows():
     assert_exact([ids_of(arrow_ops.dataset(table, shard=(i, 2))) for i in range(2)])
 
 
-# What tf.distribute does to a dataset on each worker. Pins the trick in _dataset.py.
+# What tf.distribute does to a dataset on each worker. Pins the trick in _tensorflow/dataset.py.
 @pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"shuffle": True, "seed": 1}])
 def test_auto_sharding_splits_the_stored_batches(shards, options):
     dataset = arrow_ops.dataset(shards, batch_size=10, **options).map(lambda x: x).prefetch(1)

@@ -8,12 +8,10 @@ module for each library, and falls back to pickle.
 from tf_arrow_ops._objects.api import deserialize, serialize
 from tf_arrow_ops._objects.errors import SerializationError
 from tf_arrow_ops._objects.files import dump, load
-from tf_arrow_ops._objects.graph import decode_object
 from tf_arrow_ops._objects.registry import register_type
 
 __all__ = [
     "SerializationError",
-    "decode_object",
     "deserialize",
     "dump",
     "load",

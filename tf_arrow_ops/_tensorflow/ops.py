@@ -5,13 +5,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops import _host, _native
-from tf_arrow_ops._autograph import unconverted
-from tf_arrow_ops._columns import Columns, as_names, select
+from tf_arrow_ops._format.tensors import Columns, as_names, select
+from tf_arrow_ops._library import binding
+from tf_arrow_ops._tensorflow import host
+from tf_arrow_ops._tensorflow.autograph import unconverted
 
 
 def _as_string(data: Any) -> Any:
-    tf = _native.tensorflow()
+    tf = binding.tensorflow()
     is_buffer = isinstance(data, pa.Buffer | memoryview | bytearray)
     data = tf.convert_to_tensor(bytes(data) if is_buffer else data, tf.string)
     if data.shape.rank not in (0, None):
@@ -20,7 +21,7 @@ def _as_string(data: Any) -> Any:
 
 
 def _check_element_type(dtype: Any) -> None:
-    tf = _native.tensorflow()
+    tf = binding.tensorflow()
     if not dtype.is_integer and dtype not in (tf.float16, tf.float32, tf.float64):
         raise TypeError(
             f"an Arrow tensor holds integers, float16, float32 or float64, not {dtype.name}; "
@@ -35,9 +36,9 @@ def encode_tensor(tensor: Any) -> Any:
     data = encode_tensor(tf.ones([2, 3]))
     pa.ipc.read_tensor(pa.BufferReader(data.numpy()))
     """
-    tensor = _native.tensorflow().convert_to_tensor(tensor)
+    tensor = binding.tensorflow().convert_to_tensor(tensor)
     _check_element_type(tensor.dtype)
-    data = _host.ops().tf_ingest_encode_tensor(tensor)
+    data = host.ops().tf_ingest_encode_tensor(tensor)
     data.set_shape([])
     return data
 
@@ -50,10 +51,10 @@ def decode_tensor(data: Any, dtype: Any, *, shape: Sequence[int | None] | None =
 
     `shape` gives the result a static shape, and is checked against the message.
     """
-    tf = _native.tensorflow()
+    tf = binding.tensorflow()
     dtype = tf.as_dtype(dtype)
     _check_element_type(dtype)
-    tensor = _host.ops().tf_ingest_decode_tensor(_as_string(data), dtype=dtype)
+    tensor = host.ops().tf_ingest_decode_tensor(_as_string(data), dtype=dtype)
     return tensor if shape is None else tf.ensure_shape(tensor, shape)
 
 
@@ -76,7 +77,7 @@ def decode_record_batch(
     schema = pa.schema(schema)
     names = schema.names if columns is None else as_names(columns, "columns")
     chosen = Columns(select(schema, names, "the schema"), fill_nulls, schema.names)
-    tensors = _host.ops().tf_ingest_decode_record_batch(
+    tensors = host.ops().tf_ingest_decode_record_batch(
         _as_string(data), columns=chosen.attribute, dtypes=chosen.dtypes
     )
     return chosen.assemble(tensors, None)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from tf_arrow_ops import _host
 from tf_arrow_ops._objects.api import serialize
+from tf_arrow_ops._tensorflow import host
 from tf_ingest._loading import import_tensorflow
 
 _Path = tuple[str | int, ...]
@@ -111,7 +111,7 @@ def decode_object(data: Any, spec: Any) -> Any:
         raise ValueError(
             f"data must be one string, found the shape {data.shape}: decode before batching"
         )
-    tensors = _host.ops().tf_ingest_decode_object(
+    tensors = host.ops().tf_ingest_decode_object(
         data, spec=serialize(requests).to_pybytes(), dtypes=dtypes
     )
     outputs = iter(tensors)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tf_arrow_ops import _native, _wire
+from tf_arrow_ops._library import binding, wire
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def _stored(value: Any, flat: FlatTensor) -> bytes | None:
     try:
         with np.errstate(all="ignore"):
             stored = np.array(value).astype(
-                _native.tensorflow().as_dtype(flat.dtype).as_numpy_dtype
+                binding.tensorflow().as_dtype(flat.dtype).as_numpy_dtype
             )
     except (OverflowError, TypeError, ValueError):
         return None
@@ -112,5 +112,5 @@ def null_rules(
         name = flat.names()[0]
         misfit = "" if value is None else f", and {value!r} does not fit {flat.dtype}"
         complaint = f"column {name!r} has nulls{misfit}; pass fill_nulls={{{name!r}: VALUE}}"
-        rules.append(_wire.pack(False, complaint) if stored is None else _wire.pack(True, stored))
+        rules.append(wire.pack(False, complaint) if stored is None else wire.pack(True, stored))
     return rules

@@ -3,8 +3,8 @@
 import io
 from collections.abc import Sequence
 
-from tf_arrow_ops import _native
-from tf_arrow_ops._native import FileVersion
+from tf_arrow_ops._library import binding
+from tf_arrow_ops._library.binding import FileVersion
 
 
 class FetchedFile(io.RawIOBase):
@@ -12,7 +12,7 @@ class FetchedFile(io.RawIOBase):
 
     def __init__(self, version: FileVersion, ranges: Sequence[tuple[int, int]]) -> None:
         self._version = version
-        self._fetched = dict(zip(ranges, _native.read_ranges(version, ranges), strict=True))
+        self._fetched = dict(zip(ranges, binding.read_ranges(version, ranges), strict=True))
         self._position = 0
 
     def readable(self) -> bool:
@@ -30,6 +30,6 @@ class FetchedFile(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         wanted = (self._position, min(size, self._version.size - self._position))
-        data = self._fetched.pop(wanted, None) or _native.read_ranges(self._version, [wanted])[0]
+        data = self._fetched.pop(wanted, None) or binding.read_ranges(self._version, [wanted])[0]
         self._position += len(data)
         return data

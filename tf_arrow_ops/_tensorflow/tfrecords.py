@@ -9,7 +9,8 @@ import pyarrow as pa
 from google.protobuf.message import DecodeError
 from tqdm import tqdm
 
-from tf_arrow_ops import _native, _storage
+from tf_arrow_ops import _storage
+from tf_arrow_ops._library import binding
 
 _TYPES = {"bytes_list": pa.large_binary(), "float_list": pa.float32(), "int64_list": pa.int64()}
 _RECORDS_AT_ONCE = 128
@@ -29,7 +30,7 @@ def is_empty(path: str) -> bool:
 
 def compression_of(path: str) -> str | None:
     """The compression with which a file's first record passes its checksum, if any does."""
-    tf = _native.tensorflow()
+    tf = binding.tensorflow()
     for compression in ("", "GZIP", "ZLIB"):
         try:
             if list(tf.data.TFRecordDataset(path, compression, buffer_size=1 << 16).take(1)):
@@ -61,7 +62,7 @@ class Records:
     """A column for each feature of tf.train.Example; for other records, one column `data`."""
 
     def __init__(self, paths: Sequence[str]) -> None:
-        self._tf = _native.tensorflow()
+        self._tf = binding.tensorflow()
         self._compressions = {p: compression_of(p) or "" for p in paths if not is_empty(p)}
         self.count = 0
         self.notes: list[str] = []

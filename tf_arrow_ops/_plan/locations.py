@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from tf_arrow_ops import _storage, _wire
-from tf_arrow_ops._columns import select
-from tf_arrow_ops._parts import Part
-from tf_arrow_ops._source import FilePlan, StoredBatch, blaming
+from tf_arrow_ops import _storage
+from tf_arrow_ops._format.tensors import select
+from tf_arrow_ops._library import wire
+from tf_arrow_ops._sources.parts import Part
+from tf_arrow_ops._sources.source import FilePlan, StoredBatch, blaming
 
 READ_MODES = ("auto", "mmap", "pread")
 
@@ -50,23 +51,23 @@ def write_plan(
     for number, (part, plan) in enumerate(zip(parts, plans, strict=True)):
         schema = schema_numbers.setdefault(plan.layout, len(schema_numbers))
         if schema == len(schemas):
-            schemas.append(_wire.pack(plan.version.path, plan.format, plan.header))
+            schemas.append(wire.pack(plan.version.path, plan.format, plan.header))
         row = _constants(part, names)
         partition = partition_numbers.setdefault(row, len(partition_numbers)) if row else -1
         files.append(
-            _wire.pack(*plan.version, schema, partition)
-            + _wire.pack_list([_wire.pack(*each) for each in plan.dictionaries])
-            + _wire.pack(plan.request)
+            wire.pack(*plan.version, schema, partition)
+            + wire.pack_list([wire.pack(*each) for each in plan.dictionaries])
+            + wire.pack(plan.request)
         )
         for batch in plan.batches:
             if batch.rows > 0:
                 batches.append(batch)
-                packed_batches.append(_wire.pack(number, *batch.block, batch.request))
+                packed_batches.append(wire.pack(number, *batch.block, batch.request))
     sections = [
-        _wire.pack(READ_MODES.index(read_mode)),
-        _wire.pack_list(schemas),
-        _wire.pack_list([_wire.pack(row) for row in partition_numbers]),
-        _wire.pack_list(files),
+        wire.pack(READ_MODES.index(read_mode)),
+        wire.pack_list(schemas),
+        wire.pack_list([wire.pack(row) for row in partition_numbers]),
+        wire.pack_list(files),
         *packed_batches,
     ]
     return b"".join(sections), batches

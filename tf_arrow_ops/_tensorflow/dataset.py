@@ -5,10 +5,14 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from tf_arrow_ops import _filter, _host, _native, _parts, _plan, _wire
 from tf_arrow_ops._arguments import whole_number
-from tf_arrow_ops._autograph import unconverted
-from tf_arrow_ops._columns import Columns, as_names, select
+from tf_arrow_ops._format.tensors import Columns, as_names, select
+from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._plan import locations
+from tf_arrow_ops._sources import filters
+from tf_arrow_ops._sources.parts import open_parts, require_columns, tables_of
+from tf_arrow_ops._tensorflow import host
+from tf_arrow_ops._tensorflow.autograph import unconverted
 from tf_ingest._sizes import parse_size
 
 _LARGEST = 2**48
@@ -65,13 +69,13 @@ def dataset(
         raise ValueError("drop_remainder and equal_steps need a batch_size")
     if shuffle not in (True, False):
         raise ValueError(f"shuffle is True or False, found {shuffle!r}; see shuffle_buffer")
-    if read_mode not in _plan.READ_MODES:
-        raise ValueError(f"read_mode is one of {_plan.READ_MODES}, found {read_mode!r}")
+    if read_mode not in locations.READ_MODES:
+        raise ValueError(f"read_mode is one of {locations.READ_MODES}, found {read_mode!r}")
     if seed is not None:
         seed = whole_number(seed, "seed", least=-(2**63))
     if filter is not None:
-        _filter.check_expression(filter)
-    options = _wire.pack(
+        filters.check_expression(filter)
+    options = wire.pack(
         min(batch_size or 0, _LARGEST),
         bool(drop_remainder),
         bool(equal_steps),
@@ -80,17 +84,17 @@ def dataset(
     )
     worker = None if shard is None else _worker(shard)
     labels = [] if label is None else as_names(label, "label")
-    tf, ops = _native.tensorflow(), _host.ops()
+    tf, ops = binding.tensorflow(), host.ops()
 
-    parts = _parts.open_parts(source, filter)
+    parts = open_parts(source, filter)
     first = parts[0]
     wanted = first.default_names() if columns is None else as_names(columns, "columns")
     names = list(dict.fromkeys(wanted + labels))
     chosen = Columns(select(first.schema, names, first.source.path), fill_nulls, first.schema.names)
-    _parts.require_columns(parts, names, and_no_others=columns is None)
-    plan, batches = _plan.write_plan(parts, names, read_mode)
-    schedule = options + _wire.pack_list([_wire.pack(b.rows, min(b.size, 2**40)) for b in batches])
-    _native.check_plan(schedule, plan, chosen.attribute)
+    require_columns(parts, names, and_no_others=columns is None)
+    plan, batches = locations.write_plan(parts, names, read_mode)
+    schedule = options + wire.pack_list([wire.pack(b.rows, min(b.size, 2**40)) for b in batches])
+    binding.check_plan(schedule, plan, chosen.attribute)
 
     def read(step: Any, epoch: Any) -> Any:
         tensors = ops.tf_ingest_read_arrow_step(
@@ -115,7 +119,7 @@ def dataset(
 
     # Counted before the reads: after them, a read that `ignore_errors` skips would fail the count.
     count = tf.data.experimental.assert_cardinality(
-        _native.count_steps(schedule, *(worker or (0, 1)))
+        binding.count_steps(schedule, *(worker or (0, 1)))
     )
     result = _map_in_turn(
         tf, _epoch(tf, worker, shuffle, seed).flat_map(steps_of).apply(count), read
@@ -125,7 +129,7 @@ def dataset(
     )
     # While a function is traced, its graph outlives the Dataset object.
     keeper = result if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
-    keeper._arrow_tables = [*getattr(keeper, "_arrow_tables", ()), *_parts.tables_of(parts)]
+    keeper._arrow_tables = [*getattr(keeper, "_arrow_tables", ()), *tables_of(parts)]
     return result
 
 

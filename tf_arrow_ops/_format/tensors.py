@@ -10,8 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops import _bfloat16, _native, _wire
-from tf_arrow_ops._nulls import FlatTensor, null_rules
+from tf_arrow_ops._format import bfloat16
+from tf_arrow_ops._format.nulls import FlatTensor, null_rules
+from tf_arrow_ops._library import binding, wire
 
 _MAX_DEPTH = 32
 
@@ -74,7 +75,7 @@ class Columns:
     def __init__(self, schema: pa.Schema, fill_nulls: Any, other_names: Sequence[str]) -> None:
         if not schema.names:
             raise ValueError("there are no columns to read")
-        self._tf = _native.tensorflow()
+        self._tf = binding.tensorflow()
         self._flat: list[FlatTensor] = []
         message = schema.serialize()
         # Reading it back turns the metadata of known extensions into types.
@@ -83,7 +84,7 @@ class Columns:
         }
         self.dtypes = [self._tf.as_dtype(flat.dtype) for flat in self._flat]
         rules = null_rules(self._flat, fill_nulls, other_names)
-        self.attribute = _wire.pack(message.to_pybytes()) + _wire.pack_list(rules)
+        self.attribute = wire.pack(message.to_pybytes()) + wire.pack_list(rules)
 
     def assemble(self, tensors: Sequence[Any], rows: int | None) -> dict[str, Any]:
         flat = iter(tensors)
@@ -104,7 +105,7 @@ class Columns:
         def child(inner: pa.Field, *names: str) -> _Builder:
             return self._plan(inner, (*path, *names), depth + 1)
 
-        if extension == _bfloat16.NAME:
+        if extension == bfloat16.NAME:
             return self._leaf(FlatTensor(path, "bfloat16", kind))
         if dtype := _leaf_dtype(kind):
             return self._leaf(FlatTensor(path, dtype, kind))

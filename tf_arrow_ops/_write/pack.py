@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from tf_arrow_ops import _storage, _tfrecords
-from tf_arrow_ops._fetched_file import FetchedFile
-from tf_arrow_ops._listing import Found, find_files, is_data, is_hidden
-from tf_arrow_ops._native import Format
-from tf_arrow_ops._parquet import ParquetSource
-from tf_arrow_ops._partitions import partition_values, with_partition
-from tf_arrow_ops._parts import index_path, read_feather_v1
-from tf_arrow_ops._source import blaming
+from tf_arrow_ops import _storage
+from tf_arrow_ops._library.binding import Format
+from tf_arrow_ops._sources.fetched_file import FetchedFile
+from tf_arrow_ops._sources.listing import Found, find_files, is_data, is_hidden
+from tf_arrow_ops._sources.parquet import ParquetSource
+from tf_arrow_ops._sources.partitions import partition_values, with_partition
+from tf_arrow_ops._sources.parts import index_path, read_feather_v1
+from tf_arrow_ops._sources.source import blaming
+from tf_arrow_ops._tensorflow import tfrecords
 
 FORMATS = ("auto", "files", "tfrecord", "arrow")
 _FILES_AT_ONCE = 64
@@ -101,10 +102,10 @@ def _arrow_tables(files: Sequence[Found]) -> Iterator[pa.Table]:
 
 
 def _detect(files: Sequence[Found]) -> str:
-    first = next((file.path for file in files if not _tfrecords.is_empty(file.path)), None)
+    first = next((file.path for file in files if not tfrecords.is_empty(file.path)), None)
     if first and _storage.read(first, 8).startswith(_TABLE_STARTS):
         return "arrow"
-    return "tfrecord" if first and _tfrecords.compression_of(first) is not None else "files"
+    return "tfrecord" if first and tfrecords.compression_of(first) is not None else "files"
 
 
 def _is_data(file: Found) -> bool:
@@ -127,5 +128,5 @@ def open_content(source: str, directory: str, kind: str, seed: int | None) -> Co
         return _small_files(files, seed)
     if kind == "arrow":
         return Content(_arrow_tables(find(only_data=True)))
-    records = _tfrecords.Records([file.path for file in files if _is_data(file)] or [files[0].path])
+    records = tfrecords.Records([file.path for file in files if _is_data(file)] or [files[0].path])
     return Content(records.tables(), records.count, records.notes)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import pyarrow as pa
 
-from tf_arrow_ops import _native
-from tf_arrow_ops._native import FileVersion, Format
+from tf_arrow_ops._library import binding
+from tf_arrow_ops._library.binding import FileVersion, Format
 
 if TYPE_CHECKING:
-    from tf_arrow_ops._filter import RowFilter
+    from tf_arrow_ops._sources.filters import RowFilter
 
 
 class StoredBatch(NamedTuple):
@@ -54,4 +54,4 @@ def blaming(path: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise _native.tensorflow().errors.DataLossError(None, None, f"{path}: {error}") from error
+        raise binding.tensorflow().errors.DataLossError(None, None, f"{path}: {error}") from error

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tf_arrow_ops import _native, _storage
+from tf_arrow_ops import _storage
+from tf_arrow_ops._library import binding
 
 _WILDCARD = re.compile(r"[*?\[]")
 _SUFFIX = r"\.(arrows?|feather|ipc|parquet|pq)"
@@ -129,7 +130,7 @@ def _expand_glob(pattern: str, start: int, only_data: bool) -> list[Found]:
 def _names_if_folder(path: str) -> list[str] | None:
     if _storage.is_local(path) or _DATA_NAME.fullmatch(path):
         return _names(path) if _is_folder(path) else None
-    errors = _native.tensorflow().errors
+    errors = binding.tensorflow().errors
     try:  # Most likely a folder, and asking first would cost a round trip.
         return _names(path) or (None if not _is_folder(path) else [])
     except (errors.NotFoundError, errors.FailedPreconditionError):
@@ -156,5 +157,5 @@ def find_files(path: str, *, only_data: bool = True) -> list[Found]:
     else:
         return [Found(path, ())]
     if not found:
-        raise _native.tensorflow().errors.NotFoundError(None, None, f"{path}: {failure}")
+        raise binding.tensorflow().errors.NotFoundError(None, None, f"{path}: {failure}")
     return found

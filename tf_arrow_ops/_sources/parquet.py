@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tf_arrow_ops import _native, _storage, _wire
-from tf_arrow_ops._fetched_file import FetchedFile
-from tf_arrow_ops._filter import RowFilter
-from tf_arrow_ops._native import FileIndex, FileVersion
-from tf_arrow_ops._source import FilePlan, StoredBatch, hosted_plan
+from tf_arrow_ops import _storage
+from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library.binding import FileIndex, FileVersion
+from tf_arrow_ops._sources.fetched_file import FetchedFile
+from tf_arrow_ops._sources.filters import RowFilter
+from tf_arrow_ops._sources.source import FilePlan, StoredBatch, hosted_plan
 
 KIND = "parquet"
 _DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
@@ -69,8 +70,8 @@ class ParquetSource:
             packed = b""
             if mask is not None and not mask.all():
                 rows, packed = int(mask.sum()), zlib.compress(np.packbits(mask).tobytes())
-            batches.append(StoredBatch(rows, size, request=_wire.pack(group, packed)))
-        request = _wire.pack(KIND, *self._version, self._checksum, len(columns), *columns.names)
+            batches.append(StoredBatch(rows, size, request=wire.pack(group, packed)))
+        request = wire.pack(KIND, *self._version, self._checksum, len(columns), *columns.names)
         return hosted_plan(self._version, self.coded_schema(columns.names), request, batches)
 
     @functools.cached_property
@@ -103,7 +104,7 @@ class ParquetSource:
         chunks = self._chunks(group, names)
         stored = sum(chunk.total_compressed_size for chunk in chunks)
         least = sum(max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)
-        _native.check_expansion(
+        binding.check_expansion(
             f"{self.path}: row group {group} is refused as a compression bomb",
             min(stored, self._version.size),
             min(max(least, self._metadata.row_group(group).num_rows), 2**62),
@@ -113,7 +114,7 @@ class ParquetSource:
     @contextlib.contextmanager
     def _opened(self, group: int, names: Sequence[str]) -> Iterator[Any]:
         if _storage.is_local(self.path):
-            _native.read_ranges(self._version, [])  # Fails if the file is gone or has changed.
+            binding.read_ranges(self._version, [])  # Fails if the file is gone or has changed.
             with pa.OSFile(self.path) as file:
                 yield file
         else:
@@ -171,15 +172,15 @@ _footers = _Footers()
 
 
 def _reopen(version: FileVersion, checksum: int) -> ParquetSource:
-    index = _native.index_file(version)
+    index = binding.index_file(version)
     if zlib.crc32(index.header) != checksum:
-        raise _native.tensorflow().errors.FailedPreconditionError(
+        raise binding.tensorflow().errors.FailedPreconditionError(
             None, None, "replaced since the dataset was made; make the dataset again"
         )
     return ParquetSource(index)
 
 
-def read_batch(request: _wire.Reader) -> pa.RecordBatch:
+def read_batch(request: wire.Reader) -> pa.RecordBatch:
     version = FileVersion(request.text(), request.integer(), request.text())
     source = _footers.get(version, request.integer())
     names = [request.text() for _ in range(request.integer())]

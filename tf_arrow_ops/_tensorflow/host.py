@@ -9,7 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops import _native, _parquet, _table_source, _wire
+from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._sources import memory, parquet
 
 _ERROR_BYTES = 2048
 _UNKNOWN, _RESOURCE_EXHAUSTED, _DATA_LOSS = 2, 8, 15
@@ -18,7 +19,7 @@ _READ_RANGE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, _SIZE, _SIZE, _ADD
 _READ_BATCH = ctypes.CFUNCTYPE(
     ctypes.c_int, _ADDRESS, _SIZE, _ADDRESS, ctypes.POINTER(_SIZE), _ADDRESS
 )
-_READERS = {_parquet.KIND: _parquet.read_batch, _table_source.KIND: _table_source.read_batch}
+_READERS = {parquet.KIND: parquet.read_batch, memory.KIND: memory.read_batch}
 
 
 class _Host(ctypes.Structure):
@@ -46,7 +47,7 @@ def _reporting(function: Callable[..., None]) -> Callable[..., int]:
 
 
 def _read_range(path: bytes, offset: int, length: int, out: int) -> None:
-    with _native.tensorflow().io.gfile.GFile(os.fsdecode(path), "rb") as file:
+    with binding.tensorflow().io.gfile.GFile(os.fsdecode(path), "rb") as file:
         file.seek(offset)
         data = file.read(length)
     if len(data) != length:
@@ -55,8 +56,8 @@ def _read_range(path: bytes, offset: int, length: int, out: int) -> None:
 
 
 def _read_batch(request: int, size: int, out: int, batch_bytes: Any) -> None:
-    wire = _wire.Reader(ctypes.string_at(request, size))
-    batch = _READERS[wire.text()](wire)
+    fields = wire.Reader(ctypes.string_at(request, size))
+    batch = _READERS[fields.text()](fields)
     batch_bytes[0] = batch.get_total_buffer_size()
     batch._export_to_c(out)
 
@@ -67,7 +68,7 @@ _HOST = _Host(_READ_RANGE(_reporting(_read_range)), _READ_BATCH(_reporting(_read
 @functools.cache
 def ops() -> Any:
     """The module of registered ops, with this interpreter ready to answer them."""
-    module, library = _native.load()
+    module, library = binding.load()
     library.TfArrowSetHost(ctypes.byref(_HOST))
     atexit.register(library.TfArrowSetHost, None)
     return module

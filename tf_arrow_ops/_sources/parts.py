@@ -8,15 +8,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops import _filter, _native, _storage
-from tf_arrow_ops._ipc_source import IpcSource
-from tf_arrow_ops._listing import find_files
-from tf_arrow_ops._native import FileIndex, FileVersion, Format
-from tf_arrow_ops._parquet import ParquetSource
-from tf_arrow_ops._partitions import in_own_types, partition_values
-from tf_arrow_ops._source import Source, blaming
-from tf_arrow_ops._table_source import TableSource
-from tf_arrow_ops._tables import as_table
+from tf_arrow_ops import _storage
+from tf_arrow_ops._library import binding
+from tf_arrow_ops._library.binding import FileIndex, FileVersion, Format
+from tf_arrow_ops._sources import filters
+from tf_arrow_ops._sources.ipc import IpcSource
+from tf_arrow_ops._sources.listing import find_files
+from tf_arrow_ops._sources.memory import TableSource
+from tf_arrow_ops._sources.parquet import ParquetSource
+from tf_arrow_ops._sources.partitions import in_own_types, partition_values
+from tf_arrow_ops._sources.source import Source, blaming
+from tf_arrow_ops._sources.tables import as_table
 
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
@@ -27,7 +29,7 @@ class Part:
 
     source: Source
     partition: dict[str, pa.Scalar]
-    row_filter: _filter.RowFilter | None = None
+    row_filter: filters.RowFilter | None = None
     is_pruned: bool = False  # It is here only to give the schema.
 
     @property
@@ -43,13 +45,13 @@ class Part:
 def index_path(path: str) -> FileIndex:
     files = _storage.files(path)
     is_native = _storage.is_local(path) or _storage.is_s3(path)
-    return _native.index_file(FileVersion(path, -1 if is_native else files.stat(path).length))
+    return binding.index_file(FileVersion(path, -1 if is_native else files.stat(path).length))
 
 
 def read_feather_v1(version: FileVersion) -> pa.Table:
     from pyarrow import feather
 
-    (data,) = _native.read_ranges(version, [(0, version.size)])
+    (data,) = binding.read_ranges(version, [(0, version.size)])
     table = feather.read_table(pa.BufferReader(data))
     table.validate(full=True)
     return table
@@ -69,7 +71,7 @@ def _as_paths(source: Any) -> list[str] | None:
         return [_storage.normalize(source)]
     if isinstance(source, list | tuple) and all(isinstance(each, path_types) for each in source):
         if not source:
-            raise _native.tensorflow().errors.NotFoundError(
+            raise binding.tensorflow().errors.NotFoundError(
                 None, None, "the list of files is empty"
             )
         return [_storage.normalize(each) for each in source]
@@ -79,7 +81,7 @@ def _as_paths(source: Any) -> list[str] | None:
 def _filtered(source: Source, partition: dict[str, pa.Scalar], expression: Any) -> Part:
     if expression is None:
         return Part(source, partition)
-    row_filter = _filter.RowFilter(expression, partition)
+    row_filter = filters.RowFilter(expression, partition)
     row_filter.check(source.schema, source.path)
     return Part(source, partition, row_filter)
 
@@ -95,9 +97,9 @@ def open_parts(source: Any, expression: Any) -> list[Part]:
     if expression is not None and any(partitions):
         schema = pa.schema({name: v.type for each in partitions for name, v in each.items()})
         is_uniform = all(len(each) == len(schema) for each in partitions)
-        if is_uniform and not _filter.misfit(expression, schema):  # It reads no other column.
+        if is_uniform and not filters.misfit(expression, schema):  # It reads no other column.
             values = pa.Table.from_pylist(partitions, schema)
-            kept = _filter.RowFilter(expression, {}).mask(values).nonzero()[0].tolist()
+            kept = filters.RowFilter(expression, {}).mask(values).nonzero()[0].tolist()
             expression = None
         else:
             first = _open_file(files[0].path)
@@ -105,7 +107,7 @@ def open_parts(source: Any, expression: Any) -> list[Part]:
             known = {name: v.type for each in partitions for name, v in each.items()}
             schema = pa.schema({**known, **{f.name: f.type for f in first.schema}})
             _filtered(first, partitions[0], expression)  # Says so if the filter does not fit.
-            kept = _filter.possible_partitions(expression, schema, partitions)
+            kept = filters.possible_partitions(expression, schema, partitions)
     if not kept:
         return [Part(_open_file(files[0].path), partitions[0], is_pruned=True)]
     return _storage.side_by_side(
@@ -120,7 +122,7 @@ def require_columns(parts: Sequence[Part], names: Sequence[str], *, and_no_other
         missing = [name for name in names if name not in present]
         extra = sorted(present.difference(names)) if and_no_others else []
         if missing or extra:
-            raise _native.tensorflow().errors.InvalidArgumentError(
+            raise binding.tensorflow().errors.InvalidArgumentError(
                 None,
                 None,
                 f"{part.source.path}: its columns differ from those of {first}: "

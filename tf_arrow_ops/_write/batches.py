@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops._portable import made_portable
-from tf_arrow_ops._tables import as_table, is_data_frame, is_hugging_face, is_whole_table
+from tf_arrow_ops._format.portable import made_portable
+from tf_arrow_ops._sources.tables import as_table, is_data_frame, is_hugging_face, is_whole_table
 
 _USUAL_BYTES = 4 << 20
 _MOST_BYTES = 16 << 20

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tf_arrow_ops import _wire
+from tf_arrow_ops._library import wire
 from tf_ingest._loading import import_tensorflow, load_library
 
-_LIBRARY = Path(__file__).with_name("libtf_arrow_ops.so")
+_LIBRARY = Path(__file__).parent.with_name("libtf_arrow_ops.so")
 _REPLY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
 _ERRORS = {
     1: "CancelledError",
@@ -92,7 +92,7 @@ def _call(function: str, request: bytes) -> list[bytes]:
 
 
 def index_file(version: FileVersion) -> FileIndex:
-    reply = _wire.Reader(*_call("TfArrowIndexFile", _wire.pack(*version)))
+    reply = wire.Reader(*_call("TfArrowIndexFile", wire.pack(*version)))
     return FileIndex(
         FileVersion(version.path, reply.integer(), reply.text()),
         Format(reply.integer()),
@@ -105,19 +105,19 @@ def index_file(version: FileVersion) -> FileIndex:
 
 def read_ranges(version: FileVersion, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
     """Each (offset, length), fetched side by side if the file is remote."""
-    packed = _wire.pack_list([_wire.pack(*each) for each in ranges])
-    return _call("TfArrowReadRanges", _wire.pack(*version) + packed)
+    packed = wire.pack_list([wire.pack(*each) for each in ranges])
+    return _call("TfArrowReadRanges", wire.pack(*version) + packed)
 
 
 def check_plan(schedule: bytes, plan: bytes, columns: bytes) -> None:
     """Raises now what the op would raise at its first step."""
-    _call("TfArrowCheckPlan", _wire.pack(schedule, columns, plan))
+    _call("TfArrowCheckPlan", wire.pack(schedule, columns, plan))
 
 
 def count_steps(schedule: bytes, worker: int, workers: int) -> int:
-    request = _wire.pack(schedule, worker, workers)
-    return _wire.Reader(*_call("TfArrowCountSteps", request)).integer()
+    request = wire.pack(schedule, worker, workers)
+    return wire.Reader(*_call("TfArrowCountSteps", request)).integer()
 
 
 def check_expansion(context: str, stored_bytes: int, decoded_bytes: int) -> None:
-    _call("TfArrowCheckExpansion", _wire.pack(context, stored_bytes, decoded_bytes))
+    _call("TfArrowCheckExpansion", wire.pack(context, stored_bytes, decoded_bytes))

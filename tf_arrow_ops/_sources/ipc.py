@@ -4,9 +4,9 @@ import struct
 
 import pyarrow as pa
 
-from tf_arrow_ops._filter import RowFilter
-from tf_arrow_ops._native import FileIndex, Format
-from tf_arrow_ops._source import FilePlan, StoredBatch
+from tf_arrow_ops._library.binding import FileIndex, Format
+from tf_arrow_ops._sources.filters import RowFilter
+from tf_arrow_ops._sources.source import FilePlan, StoredBatch
 
 
 def _fixed_bytes(kind: pa.DataType) -> float | None:

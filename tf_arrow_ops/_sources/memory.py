@@ -5,11 +5,11 @@ import weakref
 
 import pyarrow as pa
 
-from tf_arrow_ops import _native, _wire
-from tf_arrow_ops._filter import RowFilter
-from tf_arrow_ops._native import FileVersion
-from tf_arrow_ops._portable import made_portable
-from tf_arrow_ops._source import FilePlan, StoredBatch, hosted_plan
+from tf_arrow_ops._format.portable import made_portable
+from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library.binding import FileVersion
+from tf_arrow_ops._sources.filters import RowFilter
+from tf_arrow_ops._sources.source import FilePlan, StoredBatch, hosted_plan
 
 KIND = "table"
 
@@ -45,16 +45,16 @@ class TableSource:
         _sources[name] = self
         # Reading takes no memory, so by default the whole table is one shuffle window.
         batches = [
-            StoredBatch(batch.num_rows, 0, request=_wire.pack(i))
+            StoredBatch(batch.num_rows, 0, request=wire.pack(i))
             for i, batch in enumerate(self.batches)
         ]
-        return hosted_plan(FileVersion(self.path), table.schema, _wire.pack(KIND, name), batches)
+        return hosted_plan(FileVersion(self.path), table.schema, wire.pack(KIND, name), batches)
 
 
-def read_batch(request: _wire.Reader) -> pa.RecordBatch:
+def read_batch(request: wire.Reader) -> pa.RecordBatch:
     source = _sources.get(request.text())
     if source is None:
-        raise _native.tensorflow().errors.FailedPreconditionError(
+        raise binding.tensorflow().errors.FailedPreconditionError(
             None,
             None,
             "it lives only as long as the Dataset that was made from it, and in that process; "

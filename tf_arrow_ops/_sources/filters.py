@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tf_arrow_ops._partitions import with_partition
+from tf_arrow_ops._sources.partitions import with_partition
 
 _ROW = "__tf_arrow_ops_row__"
 

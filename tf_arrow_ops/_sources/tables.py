@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tf_arrow_ops._bfloat16 import bfloat16
+from tf_arrow_ops._format.bfloat16 import bfloat16
 
 
 def _comes_from(value: Any, package: str) -> bool:

@@ -1,0 +1,1 @@
+"""What is stored: shards, the manifest, and the tensor that each type becomes."""

@@ -1,0 +1,1 @@
+"""Which rows a worker gets at which step, and where they lie."""

@@ -1,0 +1,1 @@
+"""The only folder that imports TensorFlow: the ops, the dataset's graph and Keras."""

@@ -1,0 +1,1 @@
+"""Writes shards, and commits them to a folder."""
