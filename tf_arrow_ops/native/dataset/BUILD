@@ -52,3 +52,8 @@ unit_test(
     srcs = ["read_ahead_test.cc"],
     deps = [":read_ahead"],
 )
+
+cc_library(
+    name = "walk",
+    hdrs = ["walk.h"],
+)
