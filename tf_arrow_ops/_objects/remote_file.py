@@ -1,18 +1,14 @@
 """A remote file that is fetched only where it is read."""
 
-import contextlib
-import importlib
 import mmap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import pyarrow as pa
 
-from tf_arrow_ops import _storage
 from tf_arrow_ops._objects.errors import SerializationError
 
 _BLOCK_BYTES = 256 << 10
 _MOST_BLOCKS_AHEAD = 256
-_GFILE_READ_BYTES = 16 << 20  # GFile returns new bytes, so this bounds the second copy.
 
 
 class RemoteFile:
@@ -45,27 +41,3 @@ class RemoteFile:
             if count == 0:
                 raise SerializationError("the file became shorter while it was being read")
             offset += count
-
-
-@contextlib.contextmanager
-def open_remote(path: str) -> Iterator[RemoteFile]:
-    """The buffer outlives the block, but nothing can be fetched after it."""
-    if _storage.is_s3(path):
-        with importlib.import_module("tf_s3e_filesystem").open(path, "rb") as file:
-
-            def read_announced(offset: int, space: memoryview) -> int:
-                file.raw.will_read([(offset, len(space))])  # In parallel, and with no read-ahead.
-                return file.raw.read_into_at(offset, space)
-
-            yield RemoteFile(file.raw.size, read_announced)
-        return
-
-    with _storage.files(path).GFile(path, "rb") as file:
-
-        def read_copying(offset: int, space: memoryview) -> int:
-            file.seek(offset)
-            data = file.read(min(len(space), _GFILE_READ_BYTES))
-            space[: len(data)] = data
-            return len(data)
-
-        yield RemoteFile(file.size(), read_copying)
