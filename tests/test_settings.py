@@ -66,10 +66,10 @@ def test_configure_beats_the_environment_which_beats_the_default(settings):
         "X_ENGINE": "BuiltIn",
     }
     assert list(settings.values(environ).values()) == [1 << 20, 3, 1.5, True, "builtin", None]
-    settings.configure(block="2KiB", ahead=None)
+    settings.configure(block="2KiB", ahead="none")
     assert (settings.get("block", environ), settings.get("ahead", environ)) == (2048, None)
-    settings.configure(block=None)
-    assert settings.get("block", environ) == 1 << 20
+    settings.configure(block=None, ahead=None)
+    assert (settings.get("block", environ), settings.get("ahead", environ)) == (1 << 20, 3)
 
 
 @pytest.mark.parametrize(

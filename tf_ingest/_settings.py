@@ -34,22 +34,17 @@ class Settings:
         return dict((each, setting.parse) if isinstance(each, str) else each for each in names)
 
     def configure(self, **values: Any) -> None:
-        """Applies all of `values`, or none if one is bad.
-
-        None unsets a setting whose default is None, and hands any other back to the environment.
-        """
+        """Applies all of `values`, or none if one is bad. None hands back to the environment."""
         configured = dict(self._configured)
         for name, value in values.items():
             if name not in self.table:
                 near = difflib.get_close_matches(name, self.table, n=1)
                 hint = f"did you mean {near[0]}?" if near else f"there are {', '.join(self.table)}"
                 raise TypeError(f"No setting is called {name}; {hint}")
-            if value is not None:
-                configured[name] = _parsed(name, self.table[name].parse, value)
-            elif self.table[name].default is None:
-                configured[name] = None
-            else:
+            if value is None:
                 configured.pop(name, None)
+            else:
+                configured[name] = _parsed(self.table[name], name, self.table[name].parse, value)
         self._configured = configured
 
     def reset(self) -> None:
@@ -60,12 +55,10 @@ class Settings:
         """The value in force. An empty variable is unset; a bad one is named in a ValueError."""
         if name in self._configured:
             return self._configured[name]
+        setting = self.table[name]
         for variable, parse in self.variables(name).items():
             if text := _unquoted(environ.get(variable, "")):
-                if self.table[name].default is None and text.lower() == "none":
-                    return None
-                return _parsed(variable, parse, text)
-        setting = self.table[name]
+                return _parsed(setting, variable, parse, text)
         return None if setting.default is None else setting.parse(setting.default)
 
     def is_given(self, name: str) -> bool:
@@ -78,7 +71,9 @@ class Settings:
         return {name: self.get(name, environ) for name in self.table}
 
 
-def _parsed(source: str, parse: Parser, value: Any) -> Any:
+def _parsed(setting: Setting, source: str, parse: Parser, value: Any) -> Any:
+    if setting.default is None and isinstance(value, str) and value.lower() == "none":
+        return None
     try:
         return parse(value)
     except ValueError as error:

@@ -22,9 +22,9 @@ def configure(**settings: Any) -> None:
         s3e.configure(memory_limit="1GiB", cache_dir="/mnt/ssd/s3-cache")
 
     A value given here beats its environment variable, such as `S3E_MEMORY_LIMIT`. Sizes are bytes
-    or text such as `64MiB`. `None` unsets a setting that is unset by default, and hands any other
-    back to the environment. A bad value raises ValueError and an unknown name TypeError, and then
-    nothing changes. docs/settings.md lists them all.
+    or text such as `64MiB`. `None` hands a setting back to the environment and the AWS profile. A
+    bad value raises ValueError and an unknown name TypeError, and then nothing changes.
+    docs/settings.md lists them all.
     """
     with _lock:
         trial = copy.copy(SETTINGS)
