@@ -18,14 +18,18 @@ def scheme_of(path: str) -> str:
     return scheme if separator and "/" not in scheme else ""
 
 
-def normalize(path: str | bytes | os.PathLike[str]) -> str:
-    """An absolute path, which holds after a change of directory, or a URL as listings give it."""
-    text = os.fsdecode(path).removeprefix("file://")
+def refuse_collapsed_url(text: str) -> None:
     if _COLLAPSED_URL.match(text):
         raise PathError(
             f"{text}: a URL needs two slashes, and pathlib drops one: pass a URL as a str. "
             f"For a local folder of that name, write ./{text}"
         )
+
+
+def normalize(path: str | bytes | os.PathLike[str]) -> str:
+    """An absolute path, which holds after a change of directory, or a URL as listings give it."""
+    text = os.fsdecode(path).removeprefix("file://")
+    refuse_collapsed_url(text)
     scheme = scheme_of(text)
     if not scheme:
         return os.path.abspath(os.path.expanduser(text))

@@ -1,0 +1,89 @@
+"""Raises the S3 errors that TensorFlow's Python would turn into an empty result."""
+
+import functools
+import os
+from typing import Any
+
+from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, s3_url
+
+_FILE_IO = "tensorflow.python.lib.io.file_io"
+_TAIL_BYTES = 1 << 16
+
+
+def wrap() -> None:
+    from tensorflow.python.lib.io import file_io
+
+    _wrap_reading(file_io.FileIO)
+    on_s3(f"{_FILE_IO}:is_directory_v2", "path", _is_directory)
+    # For what `on_s3` refuses: these would make a local folder called "s3:".
+    on_s3(f"{_FILE_IO}:recursive_create_dir_v2", "path", lambda call: call.original(call.url))
+    on_s3(
+        "tensorflow.python.checkpoint.checkpoint_management:get_checkpoint_state",
+        "checkpoint_dir",
+        _checkpoint_state,
+    )
+
+
+def _wrap_reading(file_class: Any) -> None:
+    """`on_s3` would cost too much for each line."""
+    plain_readline, plain_read = file_class.readline, file_class.read
+
+    @functools.wraps(plain_readline)
+    def readline(self: Any) -> Any:
+        if not s3_url(self.name):
+            return plain_readline(self)
+        self._preread_check()
+        line = self._read_buf.readline()
+        if not line.endswith(b"\n"):
+            # The stream drops a failure here, but keeps it, and `read` raises all but an ending.
+            self._read_buf.read(1)
+        return self._prepare_value(line)
+
+    @functools.wraps(plain_read)
+    def read(self: Any, n: int = -1) -> Any:
+        if n != -1 or not s3_url(self.name):
+            return plain_read(self, n)
+        self._preread_check()
+        # The size may be that of another version than the one that is being read.
+        pieces = [self._read_buf.read(max(0, self.size() - self.tell()))]
+        pieces += iter(lambda: self._read_buf.read(_TAIL_BYTES), b"")
+        return self._prepare_value(b"".join(pieces))
+
+    file_class.readline, file_class.read = readline, read
+
+
+def _is_directory(call: Call) -> bool:
+    """`listdir`, `walk` and `load_checkpoint` take False to mean that nothing is there."""
+    from tensorflow.python.framework import errors
+    from tensorflow.python.lib.io import _pywrap_file_io
+
+    try:
+        return _pywrap_file_io.IsDirectory(os.fsencode(call.url))
+    except errors.NotFoundError:
+        return False
+
+
+def _checkpoint_state(call: Call) -> Any:
+    """None starts training afresh, over the old checkpoints, so only a missing file gives it."""
+    from google.protobuf import text_format
+    from tensorflow.python.framework import errors
+    from tensorflow.python.lib.io import file_io
+    from tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
+
+    path = os.path.join(call.url, call.arguments["latest_filename"] or "checkpoint")
+    try:
+        state = text_format.Merge(file_io.read_file_to_string(path), CheckpointState())
+    except errors.NotFoundError:
+        return None
+    except text_format.ParseError as error:
+        message = f"{path} is not a list of checkpoints: {error}"
+        raise errors.DataLossError(None, None, message) from error
+    if not state.model_checkpoint_path:
+        raise ValueError(f"{path} names no checkpoint")
+
+    def located(name: str) -> str:
+        return name if "://" in name else os.path.join(call.url, name)
+
+    state.model_checkpoint_path = located(state.model_checkpoint_path)
+    state.all_model_checkpoint_paths[:] = [located(n) for n in state.all_model_checkpoint_paths]
+    return state
