@@ -27,6 +27,28 @@ struct RemoteError {
   char message[2048];  // Names the object, and ends with a zero.
 };
 
+// Bytes of one version of an object, to be put into the caller's memory.
+struct RemoteRequest {
+  const char* url;   // s3:// or s3e://.
+  const char* etag;  // Empty takes any version of that size, and passes the disk cache by.
+  uint64_t object_size;
+  uint64_t offset;
+  uint64_t length;  // The range lies inside the object.
+  char* out;
+  int64_t priority;  // Lower goes first, and equals in the order they came.
+
+  // Called once, on any thread and possibly inside `fetch` or `cancel`, after the last write to
+  // `out`. It must not wait. `code` is a tf_ingest::Code: kFailedPrecondition if the object has
+  // been replaced, and kDataLoss only if bytes keep failing the store's checksum.
+  void (*done)(void* context, int code, const char* message);
+  void* context;
+};
+
+struct RemoteVersion {
+  uint64_t size;
+  char etag[256];  // Ends with a zero.
+};
+
 struct ReaderTable {
   // Takes s3:// and s3e:// URLs. Makes no request, so a missing object shows at the first read.
   bool (*open)(const char* url, RemoteReader** reader, RemoteError* error);
@@ -42,6 +64,26 @@ struct ReaderTable {
   // Announces the ranges that will be read next, in place of any earlier announcement. They are
   // fetched in parallel as the budget allows, and reads inside them fetch nothing else.
   void (*will_read)(RemoteReader* reader, const RemoteRange* ranges, size_t count);
+
+  // Queues a request, whose strings it copies, and returns its number without waiting. The S3 core
+  // splits it over connections, retries, hedges, and uses and fills the disk cache. It tells the
+  // tracer of requests and cache hits; reads and stalls are the caller's to tell. Ctrl-C does not
+  // end it. If the environment has changed it enters Python, so hold no lock that Python waits for.
+  uint64_t (*fetch)(const RemoteRequest* request);
+  // Ends a request soon, with kCancelled. Does not wait, and is harmless once it is done.
+  void (*cancel)(uint64_t number);
+
+  // Waits for one request.
+  bool (*version)(const char* url, RemoteVersion* version, RemoteError* error);
+
+  // Counts memory that the caller reads ahead into against `memory_limit`. A refusal means that it
+  // should read no further ahead. `needed` is never refused.
+  bool (*reserve)(uint64_t bytes, bool needed);
+  void (*release)(uint64_t bytes);
+
+  // Whether Ctrl-C should end a wait of this thread that began at `since_ns` of steady_clock. Poll
+  // it, and fail with kCancelled: Python then raises KeyboardInterrupt.
+  bool (*interrupted)(int64_t since_ns);
 };
 
 }  // namespace tf_ingest

@@ -12,6 +12,7 @@ cc_library(
     deps = [
         "//common:event_sink",
         "//common:events",
+        "//common:status",
         "@deps//:aws_crt",
     ],
 )

@@ -26,13 +26,13 @@ Status MatchIn(const ObjectStore& store, const Path& folder, const Level& level,
     child.folder_only = level.folders_only;
     // On the way down, the next listing shows whether the folder is there.
     Entry entry;
-    if (level.last) S3E_RETURN_IF_ERROR(Lookup(store, child, &entry));
+    if (level.last) RETURN_IF_ERROR(Lookup(store, child, &entry));
     if (!level.last || entry.kind != Kind::kMissing) matches->push_back(child);
     return {};
   }
   std::vector<Entry> entries;
   bool exists = false;
-  S3E_RETURN_IF_ERROR(
+  RETURN_IF_ERROR(
       ListMatching(store, folder, level.pattern.substr(0, wildcard), false, &entries, &exists));
   const size_t start = folder.Prefix().size();
   for (const Entry& entry : entries) {
@@ -51,14 +51,14 @@ Status Glob(const ObjectStore& store, const Path& pattern, std::vector<std::stri
   std::vector<Path> paths = {{pattern.scheme, pattern.bucket, "", false}};
   if (pattern.IsRoot()) {
     Entry root;
-    S3E_RETURN_IF_ERROR(Lookup(store, pattern, &root));
+    RETURN_IF_ERROR(Lookup(store, pattern, &root));
   }
   for (size_t start = 0; start < pattern.key.size();) {
     const size_t end = std::min(pattern.key.find('/', start), pattern.key.size());
     const bool last = end == pattern.key.size();
     const Level level{pattern.key.substr(start, end - start), last, !last || pattern.folder_only};
     std::vector<std::vector<Path>> matches(paths.size());
-    S3E_RETURN_IF_ERROR(ParallelFor(
+    RETURN_IF_ERROR(ParallelFor(
         paths.size(), [&](size_t i) { return MatchIn(store, paths[i], level, &matches[i]); }));
     paths.clear();
     for (auto& some : matches) {

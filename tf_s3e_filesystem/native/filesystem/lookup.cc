@@ -82,7 +82,7 @@ Status LookupTarget(const ObjectStore& store, const Path& path, Entry* entry) {
   bool is_folder = false;
   Status headed;
   Status listed;
-  S3E_RETURN_IF_ERROR(ParallelFor(2, [&](size_t index) {
+  RETURN_IF_ERROR(ParallelFor(2, [&](size_t index) {
     if (index == 0) headed = LookupFile(store, path, entry);
     if (index == 1) listed = IsFolder(store, path, &is_folder);
     return Status();
@@ -91,7 +91,7 @@ Status LookupTarget(const ObjectStore& store, const Path& path, Entry* entry) {
 }
 
 Status Stat(const ObjectStore& store, const Path& path, Entry* entry) {
-  S3E_RETURN_IF_ERROR(Lookup(store, path, entry));
+  RETURN_IF_ERROR(Lookup(store, path, entry));
   return entry->kind == Kind::kMissing ? Missing(path) : Status();
 }
 
@@ -99,7 +99,7 @@ Status WhyNoFolder(const ObjectStore& store, const Path& path) {
   Path file = path;
   file.folder_only = false;
   Entry entry;
-  S3E_RETURN_IF_ERROR(LookupFile(store, file, &entry));
+  RETURN_IF_ERROR(LookupFile(store, file, &entry));
   return entry.kind == Kind::kFile ? IsAFile(path) : Missing(path);
 }
 
@@ -108,17 +108,16 @@ Status ListMatching(const ObjectStore& store, const Path& folder, const std::str
   const std::string prefix = folder.Prefix();
   std::map<std::string, Entry> found;
   *exists = false;
-  S3E_RETURN_IF_ERROR(
-      store.List({folder.bucket, prefix + stem, !recursive}, [&](const ListPage& page) {
-        *exists = true;
-        for (const ObjectInfo& object : page.objects) {
-          AddEntries(object, prefix.size(), &found);
-        }
-        for (const std::string& inner : page.prefixes) {
-          AddEntries(FolderEntry({folder.bucket, inner}).object, prefix.size(), &found);
-        }
-        return true;
-      }));
+  RETURN_IF_ERROR(store.List({folder.bucket, prefix + stem, !recursive}, [&](const ListPage& page) {
+    *exists = true;
+    for (const ObjectInfo& object : page.objects) {
+      AddEntries(object, prefix.size(), &found);
+    }
+    for (const std::string& inner : page.prefixes) {
+      AddEntries(FolderEntry({folder.bucket, inner}).object, prefix.size(), &found);
+    }
+    return true;
+  }));
   entries->clear();
   entries->reserve(found.size());
   for (auto& [key, entry] : found) entries->push_back(std::move(entry));
@@ -128,7 +127,7 @@ Status ListMatching(const ObjectStore& store, const Path& folder, const std::str
 Status ListFolder(const ObjectStore& store, const Path& folder, bool recursive,
                   std::vector<Entry>* entries) {
   bool exists = false;
-  S3E_RETURN_IF_ERROR(ListMatching(store, folder, "", recursive, entries, &exists));
+  RETURN_IF_ERROR(ListMatching(store, folder, "", recursive, entries, &exists));
   return exists || folder.IsRoot() ? Status() : WhyNoFolder(store, folder);
 }
 

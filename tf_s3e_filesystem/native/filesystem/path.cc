@@ -1,6 +1,7 @@
 #include "tf_s3e_filesystem/native/filesystem/path.h"
 
 #include <algorithm>
+#include <cerrno>
 
 namespace s3e {
 namespace {
@@ -72,11 +73,11 @@ Status ParsePath(std::string_view url, Path* path) {
 }
 
 Status IsAFolder(const Path& path) {
-  return {Code::kFailedPrecondition, path.Url() + ": Is a directory"};
+  return {Code::kFailedPrecondition, path.Url() + ": Is a directory", EISDIR};
 }
 
 Status IsAFile(const Path& path) {
-  return {Code::kFailedPrecondition, path.Url() + ": Not a directory"};
+  return {Code::kFailedPrecondition, path.Url() + ": Not a directory", ENOTDIR};
 }
 
 }  // namespace s3e

@@ -1,6 +1,7 @@
 #include "tf_s3e_filesystem/native/filesystem/transfer.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <iterator>
 #include <string>
 #include <vector>
@@ -23,17 +24,17 @@ Status CheckFolderTarget(const ObjectStore& store, const Path& source, const Pat
   if (found == Kind::kFile) return IsAFile(target);
   std::vector<Entry> entries;
   if (found == Kind::kFolder) {
-    S3E_RETURN_IF_ERROR(ListFolder(store, target, false, &entries));
+    RETURN_IF_ERROR(ListFolder(store, target, false, &entries));
   }
   if (entries.empty()) return {};
-  return {Code::kFailedPrecondition, target.Url() + ": Directory not empty"};
+  return {Code::kFailedPrecondition, target.Url() + ": Directory not empty", ENOTEMPTY};
 }
 
 // `copied` gets the source's keys.
 Status CopyFolder(const StorePtr& store, const Path& source, const Path& target,
                   std::vector<std::string>* copied) {
   std::vector<ObjectInfo> objects;
-  S3E_RETURN_IF_ERROR(store->List({source.bucket, source.Prefix()}, [&](ListPage page) {
+  RETURN_IF_ERROR(store->List({source.bucket, source.Prefix()}, [&](ListPage page) {
     std::move(page.objects.begin(), page.objects.end(), std::back_inserter(objects));
     return true;
   }));
@@ -54,7 +55,7 @@ Status Transfer(const StorePtr& store, const Path& source, const Path& target, b
   Entry from;
   Entry to;
   Status looked_up;
-  S3E_RETURN_IF_ERROR(ParallelFor(2, [&](size_t index) {
+  RETURN_IF_ERROR(ParallelFor(2, [&](size_t index) {
     if (index == 0) return Stat(*store, source, &from);
     looked_up = LookupTarget(*store, target, &to);
     return Status();
@@ -64,18 +65,18 @@ Status Transfer(const StorePtr& store, const Path& source, const Path& target, b
   if (from.kind == Kind::kFile) {
     // The right to write a key does not imply the right to look at it.
     if (looked_up.code() != Code::kPermissionDenied) {
-      S3E_RETURN_IF_ERROR(looked_up);
+      RETURN_IF_ERROR(looked_up);
     }
     if (to.kind == Kind::kFolder || !target.CanBeFile()) {
       return IsAFolder(target);
     }
-    S3E_RETURN_IF_ERROR(CopyObject(store, from.object, target.Object()));
+    RETURN_IF_ERROR(CopyObject(store, from.object, target.Object()));
     return delete_source ? store->Delete(source.Object()) : Status();
   }
-  S3E_RETURN_IF_ERROR(looked_up);
-  S3E_RETURN_IF_ERROR(CheckFolderTarget(*store, source, target, to.kind));
+  RETURN_IF_ERROR(looked_up);
+  RETURN_IF_ERROR(CheckFolderTarget(*store, source, target, to.kind));
   std::vector<std::string> keys;
-  S3E_RETURN_IF_ERROR(CopyFolder(store, source, target, &keys));
+  RETURN_IF_ERROR(CopyFolder(store, source, target, &keys));
   if (!delete_source) return {};
   // Each marker after what its folder holds.
   std::sort(keys.rbegin(), keys.rend());

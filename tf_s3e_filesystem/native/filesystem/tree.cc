@@ -1,6 +1,7 @@
 #include "tf_s3e_filesystem/native/filesystem/tree.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,12 @@ Status LookupEither(const ObjectStore& store, Path path, Entry* entry) {
 
 Status MakeFolder(const ObjectStore& store, const Path& path) {
   Entry entry;
-  S3E_RETURN_IF_ERROR(LookupEither(store, path, &entry));
+  RETURN_IF_ERROR(LookupEither(store, path, &entry));
   if (entry.kind != Kind::kMissing) {
     return {Code::kAlreadyExists, path.Url() + ": File exists"};
   }
   bool has_parent = false;
-  S3E_RETURN_IF_ERROR(IsFolder(store, path.Parent(), &has_parent));
+  RETURN_IF_ERROR(IsFolder(store, path.Parent(), &has_parent));
   if (!has_parent) return WhyNoFolder(store, path.Parent());
   return PutMarker(store, path);
 }
@@ -44,7 +45,7 @@ Status MakeFolders(const ObjectStore& store, const Path& path) {
       if (missing.empty()) missing.push_back(level);
       break;
     }
-    S3E_RETURN_IF_ERROR(looked_up);
+    RETURN_IF_ERROR(looked_up);
     if (entry.kind == Kind::kFolder) break;
     if (entry.kind == Kind::kFile) return IsAFile(level);
     missing.push_back(level);
@@ -52,14 +53,14 @@ Status MakeFolders(const ObjectStore& store, const Path& path) {
     if (level.Parent().IsRoot()) break;
   }
   for (auto level = missing.rbegin(); level != missing.rend(); ++level) {
-    S3E_RETURN_IF_ERROR(PutMarker(store, *level));
+    RETURN_IF_ERROR(PutMarker(store, *level));
   }
   return {};
 }
 
 Status DeleteFile(const ObjectStore& store, const Path& path) {
   Entry entry;
-  S3E_RETURN_IF_ERROR(Stat(store, path, &entry));
+  RETURN_IF_ERROR(Stat(store, path, &entry));
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
   return store.Delete(path.Object());
 }
@@ -71,7 +72,7 @@ Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
   const std::string marker = path.Prefix();
   bool marked = false;
   bool occupied = false;
-  S3E_RETURN_IF_ERROR(store.List({path.bucket, marker, true, 2}, [&](const ListPage& page) {
+  RETURN_IF_ERROR(store.List({path.bucket, marker, true, 2}, [&](const ListPage& page) {
     for (const ObjectInfo& object : page.objects) {
       (object.name.key == marker ? marked : occupied) = true;
     }
@@ -79,7 +80,7 @@ Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
     return !occupied;
   }));
   if (occupied) {
-    return {Code::kFailedPrecondition, path.Url() + ": Directory not empty"};
+    return {Code::kFailedPrecondition, path.Url() + ": Directory not empty", ENOTEMPTY};
   }
   return marked ? store.Delete({path.bucket, marker}) : WhyNoFolder(store, path);
 }
@@ -87,7 +88,7 @@ Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
 Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undeleted) {
   *undeleted = {0, 1};
   Entry entry;
-  S3E_RETURN_IF_ERROR(Stat(store, path, &entry));
+  RETURN_IF_ERROR(Stat(store, path, &entry));
   if (entry.kind == Kind::kFile) {
     const Status status = store.Delete(path.Object());
     *undeleted = {status.ok() ? 0U : 1U, 0};
@@ -96,7 +97,7 @@ Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undelet
   // Markers go last and deepest first, for stores with real directories.
   std::vector<std::string> markers;
   Status status;
-  S3E_RETURN_IF_ERROR(store.List({path.bucket, path.Prefix()}, [&](const ListPage& page) {
+  RETURN_IF_ERROR(store.List({path.bucket, path.Prefix()}, [&](const ListPage& page) {
     std::vector<std::string> files;
     for (const ObjectInfo& object : page.objects) {
       const std::string& key = object.name.key;
@@ -107,7 +108,7 @@ Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undelet
     undeleted->files += files.size();
     return deleted.ok() || deleted.code() == Code::kPermissionDenied;
   }));
-  S3E_RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(status);
   std::sort(markers.rbegin(), markers.rend());
   status = store.DeleteMany(path.bucket, &markers);
   undeleted->folders = markers.size();

@@ -15,7 +15,7 @@ Status Writer::Open(std::shared_ptr<const ObjectStore> store, const Path& path, 
   if (!path.CanBeFile()) return IsAFolder(path);
   auto opened = std::make_unique<Writer>(std::move(store), path.Object());
   if (mode != WriteMode::kReplace) {
-    S3E_RETURN_IF_ERROR(opened->Guarded([&] { return opened->Prepare(path, mode); }));
+    RETURN_IF_ERROR(opened->Guarded([&] { return opened->Prepare(path, mode); }));
   }
   *writer = std::move(opened);
   return {};
@@ -70,7 +70,7 @@ Status Writer::Append(std::string_view bytes) {
 
 Status Writer::Flush() {
   Status outage;
-  S3E_RETURN_IF_ERROR(Guarded([&] {
+  RETURN_IF_ERROR(Guarded([&] {
     const auto unsent = upload_ ? nullptr : buffer_;
     Status status = Commit();
     const bool passing = status.code() == Code::kUnavailable || status.code() == Code::kCancelled;
@@ -104,7 +104,7 @@ Status Writer::Prepare(const Path& path, WriteMode mode) {
   const Status looked_up = LookupTarget(*store_, path, &entry);
   // The right to write a key does not imply the right to look at it.
   if (mode == WriteMode::kAppend || looked_up.code() != Code::kPermissionDenied) {
-    S3E_RETURN_IF_ERROR(looked_up);
+    RETURN_IF_ERROR(looked_up);
   }
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
   if (entry.kind == Kind::kMissing) {
@@ -115,7 +115,7 @@ Status Writer::Prepare(const Path& path, WriteMode mode) {
     if (created.code() == Code::kUnimplemented) return {};
     if (created.code() != Code::kAlreadyExists) return created;
     // Another writer was quicker, and an append must keep its bytes.
-    if (mode == WriteMode::kAppend) S3E_RETURN_IF_ERROR(store_->Head(base_.name, &entry.object));
+    if (mode == WriteMode::kAppend) RETURN_IF_ERROR(store_->Head(base_.name, &entry.object));
   }
   if (mode != WriteMode::kAppend) return {};
   dirty_ = false;
@@ -134,7 +134,7 @@ Status Writer::Buffer(std::string_view bytes) {
     const uint64_t part_size = StreamedPartSize(store_->options().part_size, parts_sent_);
     // A full buffer waits for a further byte, as the file may end with it.
     if (buffer_->size() == part_size) {
-      S3E_RETURN_IF_ERROR(doubt_ ? SettleDoubt() : SendBuffer());
+      RETURN_IF_ERROR(doubt_ ? SettleDoubt() : SendBuffer());
       continue;
     }
     const std::string_view piece = bytes.substr(0, part_size - buffer_->size());
@@ -152,7 +152,7 @@ Status Writer::Buffer(std::string_view bytes) {
 Status Writer::SendBuffer() {
   if (!upload_) {
     upload_ = std::make_unique<MultipartUpload>(store_, base_.name);
-    S3E_RETURN_IF_ERROR(upload_->Start(base_.metadata, base_.size > 0 ? &base_ : nullptr));
+    RETURN_IF_ERROR(upload_->Start(base_.metadata, base_.size > 0 ? &base_ : nullptr));
   }
   ++parts_sent_;
   const auto part = std::exchange(buffer_, std::make_shared<std::string>());
@@ -162,7 +162,7 @@ Status Writer::SendBuffer() {
 // Continues from the doubtful flush's object if that is what the store holds.
 Status Writer::SettleDoubt() {
   ObjectInfo object;
-  S3E_RETURN_IF_ERROR(store_->Head(base_.name, &object));
+  RETURN_IF_ERROR(store_->Head(base_.name, &object));
   if (object.size == doubt_->size && IsMadeOf(object, doubt_->parts_digest)) {
     buffer_->erase(0, object.size - base_.size);
     base_.size = object.size;
@@ -182,12 +182,12 @@ Status Writer::Commit() {
 }
 
 Status Writer::Publish() {
-  if (doubt_) S3E_RETURN_IF_ERROR(SettleDoubt());
+  if (doubt_) RETURN_IF_ERROR(SettleDoubt());
   if (!upload_ && base_.size == 0) {
-    S3E_RETURN_IF_ERROR(store_->Put(base_.name, {buffer_, *buffer_}, base_.metadata, &base_.etag));
+    RETURN_IF_ERROR(store_->Put(base_.name, {buffer_, *buffer_}, base_.metadata, &base_.etag));
   } else if (size_ > base_.size) {
-    S3E_RETURN_IF_ERROR(SendBuffer());
-    S3E_RETURN_IF_ERROR(upload_->Complete(&base_.etag));
+    RETURN_IF_ERROR(SendBuffer());
+    RETURN_IF_ERROR(upload_->Complete(&base_.etag));
     upload_.reset();
     parts_sent_ = 0;
   }

@@ -58,9 +58,9 @@ void Flush(const TF_WritableFile* file, TF_Status* status) {
 
 Status LoadRegion(const std::string& url, Region* region) {
   std::unique_ptr<Reader> reader;
-  S3E_RETURN_IF_ERROR(OpenForReading(url, &reader));
+  RETURN_IF_ERROR(OpenForReading(url, &reader));
   ObjectVersion version;
-  S3E_RETURN_IF_ERROR(reader->GetVersion(&version));
+  RETURN_IF_ERROR(reader->GetVersion(&version));
   if (version.size == 0) return {Code::kInvalidArgument, url + " is empty"};
   void* bytes = nullptr;
   if (posix_memalign(&bytes, Region::kAlignment, version.size) != 0) {
@@ -75,7 +75,7 @@ void OpenRegion(const TF_Filesystem*, const char* url, TF_ReadOnlyMemoryRegion* 
                 TF_Status* status) {
   Report(status, [&] {
     auto region = std::make_unique<Region>();
-    S3E_RETURN_IF_ERROR(LoadRegion(url, region.get()));
+    RETURN_IF_ERROR(LoadRegion(url, region.get()));
     out->plugin_memory_region = region.release();
     return Status();
   });

@@ -25,7 +25,7 @@ template <auto kOperation>
 void OnTwoPaths(const TF_Filesystem*, const char* source, const char* target, TF_Status* status) {
   ReportAt(source, status, [&](const Location& at) {
     Path to;
-    S3E_RETURN_IF_ERROR(ParsePath(target, &to));
+    RETURN_IF_ERROR(ParsePath(target, &to));
     return kOperation(at.store, at.path, to);
   });
 }
@@ -48,7 +48,7 @@ Status Exists(const ObjectStore& store, const Path& path) {
 
 Status Children(const ObjectStore& store, const Path& path, std::vector<std::string>* names) {
   std::vector<Entry> entries;
-  S3E_RETURN_IF_ERROR(ListFolder(store, path, false, &entries));
+  RETURN_IF_ERROR(ListFolder(store, path, false, &entries));
   const size_t start = path.Prefix().size();
   std::set<std::string> distinct;
   for (const Entry& entry : entries) distinct.insert(entry.object.name.key.substr(start));
@@ -69,7 +69,7 @@ void GetStatistics(const TF_Filesystem*, const char* url, TF_FileStatistics* out
 bool IsDirectory(const TF_Filesystem*, const char* url, TF_Status* status) {
   return ReportAt(url, status, [](const Location& at) {
     Entry entry;
-    S3E_RETURN_IF_ERROR(Stat(*at.store, at.path, &entry));
+    RETURN_IF_ERROR(Stat(*at.store, at.path, &entry));
     return entry.kind == Kind::kFolder ? Status() : IsAFile(at.path);
   });
 }

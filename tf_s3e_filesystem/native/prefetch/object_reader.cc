@@ -178,7 +178,7 @@ Status ObjectReader::GetVersion(ObjectVersion* version) {
     const Lease lease = Schedule([this] { return LeaseOf(scheduler_.AcquireVersion()); });
     const Status status = Await(lease, 0, &watch);
     Schedule([&] { scheduler_.Release({}, lease.slot.get(), {}, false); });
-    S3E_RETURN_IF_ERROR(status.WithContext(object_->url()));
+    RETURN_IF_ERROR(status.WithContext(object_->url()));
   }
   // The rest of a plan has waited for the version, which may have come before this call.
   Schedule([this] { scheduler_.FollowPlan(); });

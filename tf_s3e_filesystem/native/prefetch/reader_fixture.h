@@ -61,7 +61,7 @@ class ReaderFixture : public testing::Test {
   Status Read(Reader* reader, uint64_t offset, uint64_t length) const {
     std::string found(length, '?');
     size_t count = 0;
-    S3E_RETURN_IF_ERROR(reader->Read(offset, length, found.data(), &count));
+    RETURN_IF_ERROR(reader->Read(offset, length, found.data(), &count));
     found.resize(count);
     EXPECT_TRUE(found == std::string_view(bytes_).substr(std::min(offset, bytes_.size()), length))
         << "wrong bytes at " << offset << "+" << length << ": got " << count;

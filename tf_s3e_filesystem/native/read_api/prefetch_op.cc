@@ -54,7 +54,7 @@ void Hint(std::string_view url) {
     std::shared_ptr<RangeSource> source;
     ObjectName object;
     ReadOptions options;
-    S3E_RETURN_IF_ERROR(ResolveForReading(url, &source, &object, &options));
+    RETURN_IF_ERROR(ResolveForReading(url, &source, &object, &options));
     HintObject(std::move(source), std::move(object), options);
     return Status();
   }));

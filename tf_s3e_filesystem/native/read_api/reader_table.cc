@@ -37,7 +37,7 @@ bool Succeeds(RemoteError* error, Operation operation) {
 bool Open(const char* url, RemoteReader** out, RemoteError* error) {
   return Succeeds(error, [&] {
     auto remote = std::make_unique<RemoteReader>();
-    S3E_RETURN_IF_ERROR(OpenForReading(url, &remote->reader));
+    RETURN_IF_ERROR(OpenForReading(url, &remote->reader));
     *out = remote.release();
     return Status();
   });
@@ -48,7 +48,7 @@ void Close(RemoteReader* remote) { delete remote; }
 bool Stat(RemoteReader* remote, uint64_t* size, const char** etag, RemoteError* error) {
   return Succeeds(error, [&] {
     ObjectVersion version;
-    S3E_RETURN_IF_ERROR(remote->reader->GetVersion(&version));
+    RETURN_IF_ERROR(remote->reader->GetVersion(&version));
     std::call_once(remote->etag_once, [&] { remote->etag = std::move(version.etag); });
     *size = version.size;
     *etag = remote->etag.c_str();

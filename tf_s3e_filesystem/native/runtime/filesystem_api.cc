@@ -43,7 +43,7 @@ void Keep(const std::vector<Entry>& entries, const char** text, size_t* size) {
 TF_INGEST_EXPORT int s3e_stat(const char* url, const char** text, size_t* size) {
   return At(url, [&](Location& at) {
     Entry entry;
-    S3E_RETURN_IF_ERROR(StatAt(at, &entry));
+    RETURN_IF_ERROR(StatAt(at, &entry));
     Keep({entry}, text, size);
     return Status();
   });
@@ -52,7 +52,7 @@ TF_INGEST_EXPORT int s3e_stat(const char* url, const char** text, size_t* size) 
 TF_INGEST_EXPORT int s3e_list(const char* url, bool recursive, const char** text, size_t* size) {
   return At(url, [&](const Location& at) {
     std::vector<Entry> entries;
-    S3E_RETURN_IF_ERROR(ListFolder(*at.store, at.path, recursive, &entries));
+    RETURN_IF_ERROR(ListFolder(*at.store, at.path, recursive, &entries));
     Keep(entries, text, size);
     return Status();
   });
@@ -74,7 +74,7 @@ TF_INGEST_EXPORT int s3e_delete_tree(const char* url) {
 TF_INGEST_EXPORT int s3e_transfer(const char* source, const char* target, bool delete_source) {
   return At(source, [&](const Location& at) {
     Path to;
-    S3E_RETURN_IF_ERROR(ParsePath(target, &to));
+    RETURN_IF_ERROR(ParsePath(target, &to));
     return (delete_source ? Rename : Copy)(at.store, at.path, to);
   });
 }
@@ -82,8 +82,8 @@ TF_INGEST_EXPORT int s3e_transfer(const char* source, const char* target, bool d
 TF_INGEST_EXPORT int s3e_writer_open(const char* url, bool append, Writer** writer) {
   return At(url, [&](const Location& at) {
     std::unique_ptr<Writer> opened;
-    S3E_RETURN_IF_ERROR(Writer::Open(at.store, at.path,
-                                     append ? WriteMode::kAppend : WriteMode::kReplace, &opened));
+    RETURN_IF_ERROR(Writer::Open(at.store, at.path,
+                                 append ? WriteMode::kAppend : WriteMode::kReplace, &opened));
     *writer = opened.release();
     return Status();
   });

@@ -99,7 +99,7 @@ void Configure(Settings settings) {
 }
 
 Status Current(std::string_view url, std::shared_ptr<const Runtime>* runtime, Path* path) {
-  S3E_RETURN_IF_ERROR(ParsePath(url, path));
+  RETURN_IF_ERROR(ParsePath(url, path));
   *runtime = Published::Instance().Get();
   const bool stale =
       !*runtime || !(*runtime)->status.ok() || (*runtime)->environment != HashEnvironment();
@@ -118,7 +118,7 @@ Status Current(std::string_view url, std::shared_ptr<const Runtime>* runtime, Pa
 Status RunAt(std::string_view url, const std::function<Status(Location&)>& operation) {
   std::shared_ptr<const Runtime> runtime;
   Location location;
-  S3E_RETURN_IF_ERROR(Current(url, &runtime, &location.path));
+  RETURN_IF_ERROR(Current(url, &runtime, &location.path));
   location.store = runtime->store;
   const Span span;
   Status status = operation(location);
@@ -131,7 +131,7 @@ Status RunAt(std::string_view url, const std::function<Status(Location&)>& opera
 }
 
 Status StatAt(Location& location, Entry* entry) {
-  S3E_RETURN_IF_ERROR(Stat(*location.store, location.path, entry));
+  RETURN_IF_ERROR(Stat(*location.store, location.path, entry));
   if (entry->kind == Kind::kFile) location.file_size = static_cast<int64_t>(entry->object.size);
   return {};
 }
@@ -140,7 +140,7 @@ Status ResolveForReading(std::string_view url, std::shared_ptr<RangeSource>* sou
                          ObjectName* object, ReadOptions* options) {
   std::shared_ptr<const Runtime> runtime;
   Path path;
-  S3E_RETURN_IF_ERROR(Current(url, &runtime, &path));
+  RETURN_IF_ERROR(Current(url, &runtime, &path));
   if (!path.CanBeFile()) return IsAFolder(path);
   *source = runtime->source;
   *object = path.Object();
@@ -152,7 +152,7 @@ Status OpenForReading(std::string_view url, std::unique_ptr<Reader>* reader) {
   std::shared_ptr<RangeSource> source;
   ObjectName object;
   ReadOptions options;
-  S3E_RETURN_IF_ERROR(ResolveForReading(url, &source, &object, &options));
+  RETURN_IF_ERROR(ResolveForReading(url, &source, &object, &options));
   const auto open = [=] { return OpenReader(source, object, options); };
   *reader = IsEventFile(object.key) ? FollowEventFile(open) : open();
   return {};

@@ -85,7 +85,7 @@ Status MultipartUpload::Start(const Headers& metadata, const ObjectInfo* base) {
   uses_crc32_ = store_->options().checksums && base == nullptr;
   if (uses_crc32_) request.headers.emplace_back("x-amz-checksum-algorithm", "CRC32");
   const Reply reply = store_->Send(std::move(request));
-  S3E_RETURN_IF_ERROR(reply.status);
+  RETURN_IF_ERROR(reply.status);
   const std::string_view id = reply.document.Text("UploadId");
   if (id.empty()) {
     return {Code::kInternal, name_.Url() + ": the store gave no upload id"};
@@ -118,7 +118,7 @@ Status MultipartUpload::AddCopy(const ObjectInfo& source) {
           "x-amz-copy-source-range",
           "bytes=" + std::to_string(offset) + "-" + std::to_string(offset + size - 1));
     }
-    S3E_RETURN_IF_ERROR(SendPart(std::move(request), part_size));
+    RETURN_IF_ERROR(SendPart(std::move(request), part_size));
     offset += size;
   }
   return {};
@@ -168,7 +168,7 @@ Status MultipartUpload::WaitForParts() {
 }
 
 Status MultipartUpload::Complete(std::string* etag) {
-  S3E_RETURN_IF_ERROR(WaitForParts());
+  RETURN_IF_ERROR(WaitForParts());
   std::string xml = "<CompleteMultipartUpload>";
   for (size_t i = 0; i < parts_->etags.size(); ++i) {
     xml += "<Part>" + XmlLeaf("PartNumber", std::to_string(i + 1)) +
@@ -186,7 +186,7 @@ Status MultipartUpload::Complete(std::string* etag) {
   // An attempt whose reply was lost may have used the upload up.
   const bool done_earlier = reply.attempts > 1 && reply.ErrorCode() == "NoSuchUpload" &&
                             store_->Head(name_, &object).ok() && IsMadeOf(object, PartsDigest());
-  if (!done_earlier) S3E_RETURN_IF_ERROR(reply.status);
+  if (!done_earlier) RETURN_IF_ERROR(reply.status);
   *etag = object.etag;
   query_.clear();
   return {};
@@ -214,9 +214,9 @@ Status CopyObject(const std::shared_ptr<const ObjectStore>& store, const ObjectI
   }
   // Unlike a whole copy, parts do not bring the metadata along.
   ObjectInfo described;
-  S3E_RETURN_IF_ERROR(store->Head(source.name, &described));
+  RETURN_IF_ERROR(store->Head(source.name, &described));
   MultipartUpload upload(store, target);
-  S3E_RETURN_IF_ERROR(upload.Start(described.metadata, &source));
+  RETURN_IF_ERROR(upload.Start(described.metadata, &source));
   std::string etag;
   return upload.Complete(&etag);
 }

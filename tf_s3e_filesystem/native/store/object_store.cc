@@ -100,7 +100,7 @@ void ObjectStore::DescribeNewObject(const Headers& metadata, Request* request) c
 
 Status ObjectStore::Head(const ObjectName& name, ObjectInfo* info) const {
   const Reply reply = Send(ObjectRequest("HEAD", name));
-  S3E_RETURN_IF_ERROR(reply.status);
+  RETURN_IF_ERROR(reply.status);
   const auto size = ParseNumber(reply.Header("content-length"));
   if (!size) {
     return {Code::kInternal, name.Url() + ": the reply to HEAD gives no size"};
@@ -117,7 +117,7 @@ Status ObjectStore::GetSmall(const ObjectInfo& object, std::string* bytes) const
   Request request = ObjectRequest("GET", object.name);
   request.headers.emplace_back("if-match", object.etag);
   Reply reply = Send(std::move(request));
-  S3E_RETURN_IF_ERROR(reply.status);
+  RETURN_IF_ERROR(reply.status);
   if (reply.body.size() != object.size) {
     return {Code::kAborted, object.name.Url() + " changed while it was read"};
   }
@@ -147,7 +147,7 @@ Status ObjectStore::List(const ListQuery& query, const std::function<bool(ListPa
       return query.prefix.empty() ? reply.status : reply.status.WithContext(context);
     }
     ListPage page;
-    S3E_RETURN_IF_ERROR(ReadPage(reply.document, query.bucket, &page));
+    RETURN_IF_ERROR(ReadPage(reply.document, query.bucket, &page));
     // A page may be empty and yet not the last.
     const bool empty = page.objects.empty() && page.prefixes.empty();
     if (!empty && !visit(std::move(page))) return {};

@@ -29,7 +29,7 @@ std::string TakeLine(std::string_view* text) {
 Status Ask(const std::vector<std::string>& command, Credentials* credentials,
            milliseconds* lifetime) {
   std::string output;
-  S3E_RETURN_IF_ERROR(RunCommand(command, kCommandTimeout, &output));
+  RETURN_IF_ERROR(RunCommand(command, kCommandTimeout, &output));
   std::string_view rest = output;
   const std::string verdict = TakeLine(&rest);
   if (verdict == "failed") return {Code::kUnauthenticated, std::string(rest)};

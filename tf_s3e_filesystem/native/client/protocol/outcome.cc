@@ -23,6 +23,8 @@ Code Classify(int http_status, std::string_view error) {
   if (OneOf(error, {"ExpiredToken", "InvalidToken", "TokenRefreshRequired"})) {
     return Code::kUnauthenticated;
   }
+  // Google's S3 interface sends this with status 400.
+  if (error == "NotImplemented") return Code::kUnimplemented;
   if (error == "QuotaExceeded") return Code::kResourceExhausted;
   switch (http_status) {
     case 200:

@@ -10,7 +10,8 @@ namespace {
 int ReadChild(aws_xml_node* node, void* parent) {
   XmlElement& element = static_cast<XmlElement*>(parent)->children.emplace_back();
   element.name = View(aws_xml_node_get_name(node));
-  if (element.name == "Contents" || element.name == "CommonPrefixes" || element.name == "Error") {
+  if (element.name == "Contents" || element.name == "CommonPrefixes" || element.name == "Error" ||
+      element.name == "TagSet" || element.name == "Tag") {
     return aws_xml_node_traverse(node, ReadChild, &element);
   }
   aws_byte_cursor body{};

@@ -48,7 +48,7 @@ const char* NullIfEmpty(const std::string& text) { return text.empty() ? nullptr
 Status ConnectionPools::Get(const Origin& origin, const Pool** pool) {
   const std::lock_guard lock(mutex_);
   Pool& known = pools_[Url(origin)];
-  if (!known.manager) S3E_RETURN_IF_ERROR(Create(origin, &known));
+  if (!known.manager) RETURN_IF_ERROR(Create(origin, &known));
   *pool = &known;
   return {};
 }
@@ -75,7 +75,7 @@ Status ConnectionPools::LoadCertificates() {
 Status ConnectionPools::Create(const Origin& origin, Pool* pool) {
   const Proxy no_proxy{{false, "", 0}, "", "", ""};
   const Proxy& proxy = config_.proxy ? *config_.proxy : no_proxy;
-  if (origin.tls || proxy.origin.tls) S3E_RETURN_IF_ERROR(LoadCertificates());
+  if (origin.tls || proxy.origin.tls) RETURN_IF_ERROR(LoadCertificates());
   auto waiters = std::make_unique<HandshakeWaiters>();
   const TlsOptions origin_tls(tls_.get(), origin, waiters.get());
   const TlsOptions proxy_tls(tls_.get(), proxy.origin, waiters.get());
