@@ -7,7 +7,7 @@ import pytest
 
 import tf_ingest_storage as storage
 
-TREE = ["a/1.txt", "a/b/2.txt", "a/b/3.bin", "az.txt", "a/.hidden/4.txt", "c[1]/5.txt", ".6.txt"]
+TREE = ["a/1.txt", "a/b/2.txt", "a/b/3.bin", "a-z.txt", "a/.hidden/4.txt", "c[1]/5.txt", ".6.txt"]
 
 
 def write(path, data):
@@ -53,23 +53,23 @@ def test_what_is_missing_is_an_error(root, call):
 
 
 def test_listing_and_walking(root):
-    assert below(root, storage.list_folder(root)) == [".6.txt", "a/", "az.txt", "c[1]/"]
+    assert below(root, storage.list_folder(root)) == [".6.txt", "a/", "a-z.txt", "c[1]/"]
     walked = storage.walk(root, enter=lambda entry: entry.name in ("a", "b"))
     assert below(root, walked) == [
         *(".6.txt", "a/", "a/.hidden/", "a/1.txt", "a/b/", "a/b/2.txt", "a/b/3.bin"),
-        *("az.txt", "c[1]/"),
+        *("a-z.txt", "c[1]/"),
     ]
     with pytest.raises(NotADirectoryError):
-        storage.list_folder(f"{root}/az.txt")
+        storage.list_folder(f"{root}/a-z.txt")
 
 
 def test_globs_follow_the_shell(root):
     for pattern, expected in {
-        "*": ["a/", "az.txt", "c[1]/"],
+        "*": ["a/", "a-z.txt", "c[1]/"],
         ".*": [".6.txt"],
         "*/b/[!3].*": ["a/b/2.txt"],
         "*/5.txt": ["c[1]/5.txt"],
-        "**/*.txt": ["a/1.txt", "a/b/2.txt", "az.txt", "c[1]/5.txt"],
+        "**/*.txt": ["a/1.txt", "a/b/2.txt", "a-z.txt", "c[1]/5.txt"],
         "a/**": ["a/1.txt", "a/b/", "a/b/2.txt", "a/b/3.bin"],
         "**/b/**/*.bin": ["a/b/3.bin"],
         "missing/**/*": [],
@@ -78,7 +78,7 @@ def test_globs_follow_the_shell(root):
     assert below(root, storage.glob(f"{root}/c[1]", "*")) == ["c[1]/5.txt"]
 
 
-@pytest.mark.parametrize("name", ["az.txt", "new.txt"])
+@pytest.mark.parametrize("name", ["a-z.txt", "new.txt"])
 def test_a_write_that_fails_changes_nothing(root, name):
     before = storage.walk(root)
     start = storage.replacing if name in TREE else storage.writing
@@ -89,10 +89,10 @@ def test_a_write_that_fails_changes_nothing(root, name):
 
 
 def test_replacing_and_removing(root):
-    path = f"{root}/az.txt"
+    path = f"{root}/a-z.txt"
     with storage.replacing(path) as file:
         file.write(memoryview(b"new"))
-        assert storage.read(path) == b"az.txt"
+        assert storage.read(path) == b"a-z.txt"
     assert storage.read(path) == b"new"
     storage.remove(path)
     storage.remove(path)

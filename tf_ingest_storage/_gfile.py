@@ -38,12 +38,19 @@ def stat(path: str) -> Entry:
     return Entry(path, found.is_directory, found.length, found.mtime_nsec)
 
 
+def _stat_if_there(path: str) -> Entry | None:
+    with contextlib.suppress(FileNotFoundError):
+        return stat(path)
+    return None
+
+
 def list_folder(folder: str) -> list[Entry]:
     if not stat(folder).is_directory:
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), folder)
     with _gfile(folder) as gfile:
         names = {name.rstrip("/") for name in gfile.listdir(folder)} - {""}
-    return side_by_side(stat, [os.path.join(folder, name) for name in names])
+    found = side_by_side(_stat_if_there, [os.path.join(folder, name) for name in names])
+    return [entry for entry in found if entry]
 
 
 @contextlib.contextmanager
