@@ -2,21 +2,29 @@ load("//tools/bazel:frontend.bzl", "bundle")
 
 # The scripts that the plugin ships, and how a page loads each.
 SCRIPTS = {
-    "report": "iife",
     "tab": "esm",
     "xprof_hook": "iife",
 }
 
+# tf_darshan bundles the same panels for its HTML report.
+exports_files(["frontend/report.ts"])
+
+filegroup(
+    name = "sources",
+    srcs = glob(
+        [
+            "frontend/**/*.css",
+            "frontend/**/*.ts",
+        ],
+        exclude = ["frontend/node_modules/**"],
+    ),
+    visibility = ["//tf_darshan:__pkg__"],
+)
+
 [
     bundle(
         name = script,
-        srcs = glob(
-            [
-                "frontend/**/*.css",
-                "frontend/**/*.ts",
-            ],
-            exclude = ["frontend/node_modules/**"],
-        ),
+        srcs = [":sources"],
         out = "tensorboard_plugin_io/static/%s.js" % script,
         entry = "frontend/%s.ts" % script,
         format = format,

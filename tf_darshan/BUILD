@@ -1,3 +1,4 @@
+load("//tools/bazel:frontend.bzl", "bundle")
 load("//tools/bazel:native.bzl", "shared_library")
 
 shared_library(
@@ -10,8 +11,19 @@ shared_library(
     deps = ["//tf_darshan/native/plugin"],
 )
 
+bundle(
+    name = "report",
+    srcs = ["//tensorboard_plugin:sources"],
+    out = "_report/report.js",
+    entry = "//tensorboard_plugin:frontend/report.ts",
+    format = "iife",
+)
+
 filegroup(
     name = "shipped",
-    srcs = [":libtf_darshan.so"],
+    srcs = [
+        ":libtf_darshan.so",
+        ":report",
+    ],
     visibility = ["//visibility:public"],
 )

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 from tf_darshan._capture import configure
 from tf_darshan._capture import join_tensorflow as _join_tensorflow
 from tf_darshan._findings.finding import Finding
-from tf_darshan._model.profile import Profile, ProfileError
+from tf_darshan._model.stored import ProfileError
 from tf_darshan._model.summary import Summary
 from tf_darshan._model.waiting import Waiting
-from tf_darshan._profiles import load, snapshot
+from tf_darshan._profile import Profile, load, snapshot
 from tf_darshan._staging.prefer import prefer_staged
 from tf_ingest._after_import import after_import as _after_import_of
 from tf_ingest._loading import import_tensorflow as _import_tensorflow

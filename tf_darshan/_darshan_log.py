@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from tf_darshan._model.bandwidth import bandwidth
 from tf_darshan._model.columns import Ints, numbers, texts
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.timeline import Timeline
 from tf_darshan._record import Record
 
@@ -60,8 +60,8 @@ _STDIO_TIMES = """
 """
 
 
-def darshan_log(profile: Profile) -> bytes:
-    record, timeline = profile._record, Timeline(profile._record)
+def darshan_log(profile: StoredProfile) -> bytes:
+    record, timeline = profile.record, Timeline(profile.record)
     paths = [path.encode() for path in texts(record.files, "path").to_pylist()]
     ids = np.frombuffer(b"".join(hashlib.blake2b(p, digest_size=8).digest() for p in paths), "<u8")
     transfers = np.flatnonzero(
@@ -105,8 +105,8 @@ def _compressed(parts: Iterable[bytes]) -> bytes:
     return b"".join([*map(compressor.compress, parts), compressor.flush()])
 
 
-def _job(profile: Profile) -> bytes:
-    record, s3 = profile._record, profile.summary.s3
+def _job(profile: StoredProfile) -> bytes:
+    record, s3 = profile.record, profile.summary.s3
     notes = {"lib_ver": "tf-darshan", "h": "", "host": record.host, "rank": record.rank}
     notes |= {"engine": record.engine, "job_id": record.job_id}
     if s3["requests"] or s3["reads"]:
@@ -186,7 +186,7 @@ def _traces(timeline: Timeline, rows: NDArray[np.intp], ids: Ids, host: str) -> 
             position += writes + reads
 
 
-def _heatmap(profile: Profile, layer: str) -> bytes:
+def _heatmap(profile: StoredProfile, layer: str) -> bytes:
     width = max(profile.seconds, 1e-6) / _HEATMAP_BINS
     data = struct.pack("<Qqdq16x", _HEATMAP_IDS[layer], 0, width, _HEATMAP_BINS)
     for way in ("write", "read"):

@@ -15,6 +15,7 @@ import tf_darshan
 from benchmarks.processes import peak_bytes
 from benchmarks.results import report, target, timed
 from tf_darshan._darshan_log import darshan_log
+from tf_darshan._model.discovery import read_log_folder
 from tools.dashboard import TensorBoard, chromium, open_page
 from tools.servers import isolate_environment
 
@@ -95,7 +96,9 @@ def main() -> None:
             f"The I/O tab on {profile.summary.files:,} files and {profile.events.num_rows:,} "
             f"events ({Path(profile.path).stat().st_size / 1e6:.0f} MB), median of {options.runs}"
         )
-        peer = _pydarshan_seconds(darshan_log(profile), Path(folder), options.peer_seconds)
+        (stored,) = read_log_folder(profile.path, lambda each: each).profiles
+        log = darshan_log(stored)
+        peer = _pydarshan_seconds(log, Path(folder), options.peer_seconds)
 
     medians = {name: statistics.median(visit[name] for visit in visits) for name in visits[0]}
     against = (peer or options.peer_seconds) / medians[WHOLE_VIEW]

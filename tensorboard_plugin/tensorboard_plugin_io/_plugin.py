@@ -8,6 +8,7 @@ import math
 import threading
 import zipfile
 from collections.abc import Callable
+from importlib import resources
 from typing import Any
 
 import pyarrow as pa
@@ -17,12 +18,9 @@ from tensorboard.plugins import base_plugin
 from werkzeug.utils import secure_filename
 from werkzeug.wrappers import Request, Response
 
-from tensorboard_plugin_io import _file_views, _views, _xprof
-from tensorboard_plugin_io._catalog import Catalog
-from tensorboard_plugin_io._scripts import script
-from tensorboard_plugin_io._selection import Selection, free_scratch_memory
-from tf_darshan._darshan_log import darshan_log
-from tf_darshan._model.profile import Profile, ProfileError
+from tensorboard_plugin_io import _xprof
+from tf_darshan import views
+from tf_darshan.views import Catalog, ProfileError, Selection, StoredProfile
 from tf_ingest._paths import S3_SCHEMES, scheme_of
 
 _MOST_PAGE_ROWS = 1000
@@ -43,7 +41,7 @@ class IoPlugin(base_plugin.TBPlugin):
         self._on_s3 = scheme_of(context.logdir) in S3_SCHEMES
         self._trace_viewer = False
         self._catalog = Catalog(_log_folders(context))
-        self._latest_files: tuple[list[Profile], pa.Table] | None = None
+        self._latest_files: tuple[list[StoredProfile], pa.Table] | None = None
 
     def is_active(self) -> bool:
         return self._catalog.has_profiles()
@@ -61,7 +59,7 @@ class IoPlugin(base_plugin.TBPlugin):
             self._trace_viewer = bool(self._logdir) and not self._on_s3
         # One view is made at a time, which bounds memory and lets the next reuse what was read.
         work = threading.Lock()
-        views = {
+        of_selection = {
             "/summary": self._summary,
             "/timeline": self._timeline,
             "/ops": self._ops,
@@ -77,7 +75,7 @@ class IoPlugin(base_plugin.TBPlugin):
             "/captures": self._captures,
             # This one may read many profiles, and must not hold up the others.
             "/diagnosis": self._selecting(self._diagnosis, threading.Lock()),
-            **{route: self._selecting(view, work) for route, view in views.items()},
+            **{route: self._selecting(view, work) for route, view in of_selection.items()},
         }
         return {route: Request.application(handler) for route, handler in routes.items()}
 
@@ -93,7 +91,7 @@ class IoPlugin(base_plugin.TBPlugin):
             try:
                 with turn:
                     response = view(request, selection)
-                    free_scratch_memory()
+                    views.free_scratch_memory()
                     return response
             except _BadRequest as error:
                 return _failure(request, error, 400)
@@ -106,29 +104,29 @@ class IoPlugin(base_plugin.TBPlugin):
         return _json(request, self._catalog.scan(trace_viewer=self._trace_viewer))
 
     def _summary(self, request: Request, selection: Selection) -> Response:
-        preview = request.args.get("preview") == "true" and _views.needs_preview(selection)
-        return _json(request, _views.summary_view(selection, preview=preview))
+        preview = request.args.get("preview") == "true" and views.needs_preview(selection)
+        return _json(request, views.summary_view(selection, preview=preview))
 
     def _diagnosis(self, request: Request, selection: Selection) -> Response:
-        return _json(request, _views.diagnosis_view(selection, self._catalog.captures))
+        return _json(request, views.diagnosis_view(selection, self._catalog.captures))
 
     def _posix(self, request: Request, selection: Selection) -> Response:
-        return _json(request, _views.posix_view(selection))
+        return _json(request, views.posix_view(selection))
 
     def _ops(self, request: Request, selection: Selection) -> Response:
-        return _json(request, _views.ops_view(selection))
+        return _json(request, views.ops_view(selection))
 
     def _timeline(self, request: Request, selection: Selection) -> Response:
         start, end = _number(request, "start"), _number(request, "end")
         if end - start < _NARROWEST_SECONDS:
             raise _BadRequest(f"end must be after start by at least {_NARROWEST_SECONDS} s")
-        return _json(request, _views.timeline_view(selection, start, end, _views.TIMELINE_BINS))
+        return _json(request, views.timeline_view(selection, start, end, views.TIMELINE_BINS))
 
     def _files(self, request: Request, selection: Selection) -> Response:
         sort = request.args.get("sort", "")
-        if sort not in _file_views.COLUMNS:
-            raise _BadRequest(f"sort must be one of {', '.join(_file_views.COLUMNS)}")
-        page = _file_views.page_view(
+        if sort not in views.COLUMNS:
+            raise _BadRequest(f"sort must be one of {', '.join(views.COLUMNS)}")
+        page = views.page_view(
             self._file_table(selection),
             search=request.args.get("search", ""),
             sort=sort,
@@ -139,15 +137,15 @@ class IoPlugin(base_plugin.TBPlugin):
         return _json(request, page)
 
     def _accesses(self, request: Request, selection: Selection) -> Response:
-        (view,) = _file_views.accesses_views(selection, [request.args.get("path", "")])
+        (view,) = views.accesses_views(selection, [request.args.get("path", "")])
         return _json(request, view)
 
     def _csv(self, request: Request, selection: Selection) -> Response:
-        content = _file_views.csv_of(self._file_table(selection))
+        content = views.csv_of(self._file_table(selection))
         return _download(request, content, "text/csv", f"{_stem(selection.profiles)}-files.csv")
 
     def _darshan(self, request: Request, selection: Selection) -> Response:
-        logs = ((f"{_stem([p])}.darshan", darshan_log(p)) for p in selection.one_at_a_time())
+        logs = ((f"{_stem([p])}.darshan", views.darshan_log(p)) for p in selection.one_at_a_time())
         if len(selection.profiles) == 1:
             name, content = next(logs)
             return _download(request, content, "application/octet-stream", name)
@@ -161,7 +159,7 @@ class IoPlugin(base_plugin.TBPlugin):
     def _file_table(self, selection: Selection) -> pa.Table:
         """Kept from one page to the next, since adding up many ranks is slow."""
         if not self._latest_files or self._latest_files[0] != selection.profiles:
-            self._latest_files = selection.profiles, _file_views.file_table(selection)
+            self._latest_files = selection.profiles, views.file_table(selection)
         return self._latest_files[1]
 
 
@@ -180,7 +178,7 @@ def _number(request: Request, name: str, most: float = _MOST_NUMBER) -> float:
     return value
 
 
-def _stem(profiles: list[Profile]) -> str:
+def _stem(profiles: list[StoredProfile]) -> str:
     first = profiles[0]
     process = f"-{first.host}-rank{first.rank}-pid{first.pid}" if len(profiles) == 1 else ""
     return secure_filename(f"io-{first.capture}{process}")
@@ -191,7 +189,8 @@ def _json(request: Request, data: object) -> Response:
 
 
 def _script(request: Request, name: str) -> Response:
-    return http_util.Respond(request, script(name), "text/javascript")
+    script = resources.files(__package__) / "static" / f"{name}.js"
+    return http_util.Respond(request, script.read_bytes(), "text/javascript")
 
 
 def _download(request: Request, content: bytes, content_type: str, name: str) -> Response:

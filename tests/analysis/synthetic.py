@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tests.analysis.encoding import encode
 from tf_darshan import _record
+from tf_darshan._model.discovery import read_log_folder
 from tf_darshan._model.intervals import Intervals
 from tf_darshan._model.used_files import SIZE_EDGES
 
@@ -172,6 +173,10 @@ def save(space, log_dir, name="capture/node"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(space.SerializeToString())
     return path
+
+
+def read_stored(log_dir):
+    return read_log_folder(log_dir, lambda profile: profile).profiles
 
 
 def write_profile(log_dir, calls, spans=(), *, name="capture/node", **header):

@@ -15,6 +15,7 @@ from tests.analysis.synthetic import (
     Span,
     make_record,
     make_space,
+    read_stored,
     save,
     step,
     write_profile,
@@ -105,7 +106,7 @@ def test_bandwidth_spreads_bytes_and_survives_dropped_events(tmp_path):
         record, events=events, dropped_events=1, activity=activity, bucket_ns=10**9
     )
     save(make_space(dropped), tmp_path / "dropped")
-    for profile in load(tmp_path):
+    for profile in read_stored(tmp_path):
         assert bandwidth([profile], "read", 0, 4, 4) == pytest.approx([0, 300, 300, 0])
         assert not bandwidth([profile], "write", 0, 4, 4).any()
         assert profile.waiting.read_delay_seconds == 2
@@ -131,7 +132,7 @@ def test_ranks_and_captures_are_grouped_by_time_not_by_folder(tmp_path):
             header = {"rank": rank, "pid": rank + 1, "start": start + late}
             write_profile(tmp_path, calls, name=f"{capture}{rank}/node", **header)
     write_profile(tmp_path, [], name="later/node", pid=50, start=500)
-    profiles = load(tmp_path)
+    profiles = read_stored(tmp_path)
     assert [[p.rank for p in capture] for capture in by_capture(profiles)] == [[0, 1, 2]] * 2 + [
         [0]
     ]
@@ -199,10 +200,10 @@ def test_reads_on_the_training_thread_are_delay_though_events_were_dropped(tmp_p
     for name, kept, header in [("1", 2, {"dropped_events": 6}), ("2", 0, {"timeline": False})]:
         partial = dataclasses.replace(record, events=record.events.slice(0, kept), **header)
         save(make_space(partial, [Span(WAIT, 0, 0.01)]), tmp_path / name)
-    some, none = load(tmp_path)
+    some, none = read_stored(tmp_path)
     assert some.waiting.read_delay_seconds == pytest.approx(8)
     assert diagnose([none]).verdict.startswith("Cannot tell")
-    assert not none.findings
+    assert not diagnose([none]).findings
 
 
 def test_without_steps_a_write_is_delay_only_if_the_fetches_pause(tmp_path):
@@ -220,7 +221,10 @@ def test_jobs_that_run_side_by_side_keep_their_own_ranks(tmp_path, order):
         write_profile(
             tmp_path / run, [], name=f"{pid}/node", rank=int(rank), pid=pid, start=pid / 10
         )
-    assert [[p.run for p in each] for each in by_capture(load(tmp_path))] == [["a"] * 2, ["b"] * 2]
+    assert [[p.run for p in each] for each in by_capture(read_stored(tmp_path))] == [
+        ["a"] * 2,
+        ["b"] * 2,
+    ]
 
 
 def test_a_long_job_does_not_hold_every_profile_s_files(tmp_path, monkeypatch, cli):
@@ -259,7 +263,7 @@ def test_start_up_s_events_do_not_stand_for_the_dropped_ones(tmp_path):
     record = make_record([*kept, Call("pread", "/d/a", 3, 40, thread=1)], seconds=60)
     partial = dataclasses.replace(record, events=record.events.slice(0, 2), dropped_events=1)
     save(make_space(partial, [Span(WAIT, 2, 0.01)]), tmp_path)
-    (profile,) = load(tmp_path)
+    (profile,) = read_stored(tmp_path)
     assert profile.waiting.read_delay_seconds == pytest.approx(1.01)
     assert diagnose([profile]).verdict.startswith("Cannot tell")
 
@@ -270,4 +274,4 @@ def test_the_verdict_cannot_tell_if_any_rank_s_cannot(tmp_path):
         record = make_record(calls, seconds=10, **header)
         record = dataclasses.replace(record, events=record.events.slice(0, 0))
         save(make_space(record, [Span(WAIT, 0, waited)]), tmp_path / str(rank))
-    assert diagnose(load(tmp_path)).verdict.startswith("Cannot tell")
+    assert diagnose(read_stored(tmp_path)).verdict.startswith("Cannot tell")

@@ -6,11 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-import tf_darshan
-from tensorboard_plugin_io import _html_report
-from tests.analysis.synthetic import Call, write_profile
+from tests.analysis.synthetic import Call, read_stored, write_profile
 from tests.panels import job
 from tests.panels.view import visit
+from tf_darshan._report import html_report
 
 
 @pytest.fixture
@@ -54,10 +53,10 @@ def test_the_file_works_alone(browser, report, recorded):
 
 
 def test_many_captures_share_the_room_for_calls(tmp_path, monkeypatch):
-    monkeypatch.setattr(_html_report, "_ACCESSES", 100)
+    monkeypatch.setattr(html_report, "_ACCESSES", 100)
     calls = [Call("pread", "/d/a", i / 100, 0.001, 10, 10 * i) for i in range(200)]
     for piece in range(10):
         write_profile(tmp_path, calls, name=f"{piece}/node", start=20 * piece)
-    page = _html_report.html_report(tf_darshan.load(tmp_path))
+    page = html_report.html_report(read_stored(tmp_path))
     views = json.loads(re.search('id="io-report">(.*?)</script>', page)[1])["views"]
     assert sum(len(each["reads"]) for view in views for _, each in view["accesses"]) == 100

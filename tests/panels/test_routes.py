@@ -10,13 +10,15 @@ import pytest
 from tensorboard.backend.application import TensorBoardWSGIApp
 from werkzeug.test import Client
 
-import tf_darshan
-from tensorboard_plugin_io import IoPluginLoader, _file_views, _views
-from tensorboard_plugin_io._captures import captures_of
-from tensorboard_plugin_io._selection import Residents, Selection
+from tensorboard_plugin_io import IoPluginLoader
 from tensorboard_plugin_io._xprof import add_panel
+from tests.analysis.synthetic import read_stored
 from tests.panels import job
+from tf_darshan._findings.examination import is_examined
 from tf_darshan._model.discovery import find_profile_files, read_profile
+from tf_darshan.views import _file_views, _views
+from tf_darshan.views._captures import captures_of
+from tf_darshan.views._selection import Residents, Selection
 
 PAGE = {"sort": "path", "offset": 0, "limit": 10}
 
@@ -133,7 +135,8 @@ def test_evidence_does_not_stay_in_memory(recorded):
     files = find_profile_files(recorded / "logs" / job.TRAIN)
     first, second = captures = captures_of([read_profile(file) for file in files])
     _views.diagnosis_view(Selection(first, "", Residents()), captures)
-    assert {"_examination", "_record", "_trace"} & set(vars(*second.profiles)) == {"_examination"}
+    assert is_examined(*second.profiles)
+    assert not {"record", "trace"} & set(vars(*second.profiles))
 
 
 def test_logdir_spec_names_the_runs(recorded):
@@ -144,10 +147,10 @@ def test_logdir_spec_names_the_runs(recorded):
 
 def test_views_are_the_same_with_one_profile_in_memory_at_a_time(recorded):
     def views(residents):
-        (capture,) = captures_of(tf_darshan.load(recorded / "logs" / job.WORKERS))
+        (capture,) = captures_of(read_stored(recorded / "logs" / job.WORKERS))
         selection = Selection(capture, "", residents)
         made = _views.summary_view(selection), _file_views.file_table(selection).to_pylist()
-        return made, sum("_record" in vars(profile) for profile in capture.profiles)
+        return made, sum("record" in vars(profile) for profile in capture.profiles)
 
     bounded, held = views(Residents(limit_bytes=1))
     assert held == 1

@@ -6,7 +6,7 @@ import os
 
 import tensorflow as tf
 
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 
 class ScalarWriter:
@@ -16,7 +16,7 @@ class ScalarWriter:
         run = f"io-rank-{rank}" if rank else "io"
         self._writer = tf.summary.create_file_writer(os.path.join(log_dir, run))
 
-    def write(self, profile: Profile, step: int) -> None:
+    def write(self, profile: StoredProfile, step: int) -> None:
         summary = tf.compat.v1.Summary()  # tf.summary.scalar needs TensorBoard to be installed.
         for name, value in _figures(profile).items():
             summary.value.add(tag=f"io/{name}", simple_value=value)
@@ -28,7 +28,7 @@ class ScalarWriter:
         self._writer.close()
 
 
-def _figures(profile: Profile) -> dict[str, float]:
+def _figures(profile: StoredProfile) -> dict[str, float]:
     summary, waiting = profile.summary, profile.waiting
     figures = {
         "read_MB_per_second": summary.read_bandwidth / 1e6,

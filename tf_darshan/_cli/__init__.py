@@ -11,8 +11,8 @@ from collections.abc import Sequence
 
 from tf_darshan._cli import doctor, export, report, run, stage, tune
 from tf_darshan._cli.inputs import CommandError
-from tf_darshan._cli.text import printable
-from tf_darshan._model.profile import ProfileError
+from tf_darshan._model.stored import ProfileError
+from tf_darshan._report.terminal import printable
 from tf_ingest import __version__
 
 _COMMANDS = {

@@ -15,8 +15,8 @@ from collections.abc import Callable
 
 from tf_darshan import _tracer
 from tf_darshan._cli.inputs import CommandError
-from tf_darshan._cli.text import paragraph, table
-from tf_darshan._profiles import load
+from tf_darshan._profile import load
+from tf_darshan._report.terminal import paragraph, table
 from tf_ingest import __version__
 from tf_ingest._loading import import_tensorflow
 

@@ -11,7 +11,7 @@ from tf_darshan import _storage
 from tf_darshan._cli.inputs import add_log_dir, read_profiles, warn
 from tf_darshan._darshan_log import darshan_log
 from tf_darshan._model.discovery import SUFFIX
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def execute(arguments: argparse.Namespace) -> int:
     output = _storage.normalize(arguments.output)
     taken: set[str] = set()
 
-    def export(profile: Profile) -> None:
+    def export(profile: StoredProfile) -> None:
         parts = profile.run, profile.capture, os.path.basename(profile.path).removesuffix(SUFFIX)
         stem = re.sub(r"[^\w.-]+", "_", "-".join(part for part in parts if part != "."), flags=re.A)
         names = (f"{stem[-200:]}{f'-{n}' if n else ''}.darshan" for n in itertools.count())

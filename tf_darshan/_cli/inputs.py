@@ -6,9 +6,9 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from tf_darshan._cli.text import printable
 from tf_darshan._model.discovery import LogFolder, read_log_folder
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
+from tf_darshan._report.terminal import printable
 from tf_darshan._units import counted
 
 
@@ -25,15 +25,15 @@ def warn(message: str) -> None:
 
 
 def read_profiles(
-    log_dir: str, visit: Callable[[Profile], object], *, under: str | None = None
+    log_dir: str, visit: Callable[[StoredProfile], object], *, under: str | None = None
 ) -> LogFolder:
     """Only the profile being visited has its tables in memory. At least one must be readable."""
 
-    def prepare(whole: Profile) -> Profile:
+    def prepare(whole: StoredProfile) -> StoredProfile:
         profile = whole if under is None else whole.under(under)
         visit(profile)
-        profile._release()
-        whole._release()
+        profile.release()
+        whole.release()
         return profile
 
     folder = read_log_folder(log_dir, prepare)

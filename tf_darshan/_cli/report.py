@@ -8,9 +8,11 @@ import sys
 
 from tf_darshan import _storage
 from tf_darshan._cli.inputs import add_log_dir, read_profiles, warn
-from tf_darshan._cli.report_json import json_report
-from tf_darshan._cli.report_text import text_report
-from tf_darshan._model.profile import Profile
+from tf_darshan._findings.examination import examine
+from tf_darshan._model.stored import StoredProfile
+from tf_darshan._report.html_report import html_report
+from tf_darshan._report.json_report import json_report
+from tf_darshan._report.text_report import text_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    def work_out(profile: Profile) -> object:
-        return profile.summary, profile.waiting, profile.ops, profile._examination
+    def work_out(profile: StoredProfile) -> object:
+        return profile.summary, profile.waiting, profile.ops, examine(profile)
 
     folder = read_profiles(arguments.logdir, work_out, under=arguments.under)
     if arguments.under is not None and not any(p.summary.mounts.num_rows for p in folder.profiles):
@@ -37,8 +39,6 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(json_report(folder), indent=2))
     elif arguments.html is not None:
-        from tensorboard_plugin_io._html_report import html_report
-
         page = html_report(folder.profiles, problems=folder.problems).encode()
         if arguments.html == "-":
             sys.stdout.buffer.write(page)

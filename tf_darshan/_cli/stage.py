@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from tf_darshan import _storage
 from tf_darshan._cli.inputs import CommandError, add_log_dir, read_profiles, warn
-from tf_darshan._cli.text import paragraph
+from tf_darshan._report.terminal import paragraph
 from tf_darshan._staging.plan import Candidates, Measurements, Plan, PlanError, choose
 from tf_darshan._staging.tier import Tier
 from tf_darshan._units import counted, percent, size

@@ -9,7 +9,8 @@ import argparse
 import sys
 
 from tf_darshan._cli.inputs import add_log_dir, read_profiles, warn
-from tf_darshan._tuning.proposal import propose
+from tf_darshan._findings.examination import examine
+from tf_darshan._findings.proposal import propose
 from tf_darshan._tuning.settings import shell_lines
 
 
@@ -18,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    folder = read_profiles(
-        arguments.logdir, lambda profile: (profile.waiting, profile._examination)
-    )
+    folder = read_profiles(arguments.logdir, lambda profile: (profile.waiting, examine(profile)))
     settings = propose(folder.profiles)
     if not settings:
         warn("nothing to tune: the job read no large S3 object, and more readers would not help")

@@ -13,11 +13,12 @@ from tf_darshan._findings.contention import (
     read_contention,
     representatives,
 )
+from tf_darshan._findings.examination import examine
 from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
 from tf_darshan._findings.straggler import stragglers
 from tf_darshan._findings.verdict import Verdict
 from tf_darshan._model.grouping import Process, by_capture, by_process, process_of
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 __all__ = ["Diagnoser", "Diagnosis", "Finding", "diagnose"]
 
@@ -31,17 +32,17 @@ class Diagnosis:
 class Diagnoser:
     """Holds the evidence that comes from comparing the profiles of a log folder."""
 
-    def __init__(self, profiles: Sequence[Profile]) -> None:
-        self._stragglers: dict[Profile, Finding] = {}
+    def __init__(self, profiles: Sequence[StoredProfile]) -> None:
+        self._stragglers: dict[StoredProfile, Finding] = {}
         for capture in by_capture(profiles):
             self._stragglers.update(stragglers(capture))
         self._phases: dict[tuple[str, int], list[Phase]] = defaultdict(list)
         for profile in profiles:
-            self._phases[profile.host, profile.rank] += profile._examination.phases
+            self._phases[profile.host, profile.rank] += examine(profile).phases
         for place, known in self._phases.items():
             self._phases[place] = representatives(known)
 
-    def diagnose(self, profiles: Sequence[Profile]) -> Diagnosis:
+    def diagnose(self, profiles: Sequence[StoredProfile]) -> Diagnosis:
         """Judges one profile, or the ranks and captures of one job together."""
         found: dict[str, dict[Process, list[Finding]]] = defaultdict(lambda: defaultdict(list))
         for profile in profiles:
@@ -56,16 +57,16 @@ class Diagnoser:
             findings.append(all_clear)
         return Diagnosis(line, findings)
 
-    def contention(self, profile: Profile) -> tuple[Phase, Phase] | None:
+    def contention(self, profile: StoredProfile) -> tuple[Phase, Phase] | None:
         known = self._phases[profile.host, profile.rank]
-        return best_with_fewer(profile._examination.phases, known)
+        return best_with_fewer(examine(profile).phases, known)
 
-    def more_readers_hurt(self, profile: Profile) -> bool:
+    def more_readers_hurt(self, profile: StoredProfile) -> bool:
         known = self._phases[profile.host, profile.rank]
-        return any(is_contended(many, own) for own in profile._examination.phases for many in known)
+        return any(is_contended(many, own) for own in examine(profile).phases for many in known)
 
-    def _findings(self, profile: Profile) -> list[Finding]:
-        findings = list(profile._examination.findings)
+    def _findings(self, profile: StoredProfile) -> list[Finding]:
+        findings = list(examine(profile).findings)
         if self.more_readers_hurt(profile):
             findings = [finding for finding in findings if finding.id != "serial-reads"]
         if pair := self.contention(profile):
@@ -77,13 +78,15 @@ class Diagnoser:
         return findings
 
 
-def diagnose(profiles: Sequence[Profile], *, others: Sequence[Profile] = ()) -> Diagnosis:
+def diagnose(
+    profiles: Sequence[StoredProfile], *, others: Sequence[StoredProfile] = ()
+) -> Diagnosis:
     """Judges `profiles` together; `others` are only evidence."""
     return Diagnoser(list(dict.fromkeys([*profiles, *others]))).diagnose(profiles)
 
 
 def _merged(
-    by_worker: dict[Process, list[Finding]], processes: dict[Process, list[Profile]]
+    by_worker: dict[Process, list[Finding]], processes: dict[Process, list[StoredProfile]]
 ) -> Finding:
     """Captures follow each other, so their seconds add. Workers run together, so theirs do not."""
     worst = max(by_worker, key=lambda process: sum(f.seconds for f in by_worker[process]))

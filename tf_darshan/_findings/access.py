@@ -76,7 +76,7 @@ def serial_reads(inputs: Inputs) -> Finding | None:
     # that proves parallelism grows with the busy share.
     alone = overlap <= 1 + 0.15 * summary.busy_seconds / profile.seconds
     # tf.data gives a plain map a thread for each core. Two that only sleep are still too few.
-    asleep = overlap <= 2.5 and summary.thread_seconds > 2 * profile._record.cpu_ns / 1e9
+    asleep = overlap <= 2.5 and summary.thread_seconds > 2 * profile.record.cpu_ns / 1e9
     prefetching = summary.s3["request_seconds"] > 1.5 * summary.thread_seconds
     if prefetching or not (alone or asleep):
         return None
@@ -142,7 +142,7 @@ def repeated_reads(inputs: Inputs) -> Finding | None:
 
 
 def metadata_heavy(inputs: Inputs) -> Finding | None:
-    summary, record = inputs.profile.summary, inputs.profile._record
+    summary, record = inputs.profile.summary, inputs.profile.record
     calls = summary.calls.filter(is_in(summary.calls, "name", _LOOKUPS))
     counts = numbers(calls, "count") + numbers(calls, "failures")
     other = inputs.is_program | inputs.is_output

@@ -38,7 +38,7 @@ class Phase:
 def phases(inputs: Inputs) -> list[Phase]:
     """Cuts the capture into windows, and joins the busy ones that had a like number of readers."""
     profile = inputs.profile
-    timeline = Timeline(profile._record)
+    timeline = Timeline(profile.record)
     if not timeline.complete or not inputs.is_data.any():
         return []
     mount = profile.files["mount"][int(np.where(inputs.is_data, inputs.seconds, -1).argmax())]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
 from tf_darshan._model.columns import numbers
 from tf_darshan._model.file_table import by_file
 from tf_darshan._model.inputs import Inputs
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 _RULES = (
     access.many_small_files,
@@ -35,7 +36,21 @@ class Examination:
     unplaced_seconds: float  # Busy time that may be delay too: no event tells on which thread.
 
 
-def examine(profile: Profile) -> Examination:
+_examined: WeakKeyDictionary[StoredProfile, Examination] = WeakKeyDictionary()
+
+
+def examine(profile: StoredProfile) -> Examination:
+    """Reads the profile's tables only the first time."""
+    if not is_examined(profile):
+        _examined[profile] = _examination(profile)
+    return _examined[profile]
+
+
+def is_examined(profile: StoredProfile) -> bool:
+    return profile in _examined
+
+
+def _examination(profile: StoredProfile) -> Examination:
     if not profile.seconds:
         return Examination([], [], 0, 0.0)
     inputs = Inputs(profile)
@@ -49,9 +64,9 @@ def examine(profile: Profile) -> Examination:
     )
 
 
-def _is_placed(profile: Profile) -> bool:
+def _is_placed(profile: StoredProfile) -> bool:
     """Whether most events are from when the job was fetching input. Start-up's say nothing."""
-    record, waits = profile._record, profile._trace.waits
+    record, waits = profile.record, profile.trace.waits
     if not record.events.num_rows:
         return False
     if not record.dropped_events or not len(waits):
@@ -60,7 +75,7 @@ def _is_placed(profile: Profile) -> bool:
 
 
 def _unseen_bytes(inputs: Inputs) -> int:
-    record = inputs.profile._record
+    record = inputs.profile.record
     by_arrow = by_file(record, record.arrow, "reads") > 0
     mapped = int(inputs["bytes_mapped"][~inputs.is_program & ~by_arrow].sum())
     # Older mappings are known only by their total. Where the Arrow reader is at work they are its.

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from tf_darshan._findings.finding import Finding
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._units import duration
 
 _TIMES_SLOWER = 2.0
 _LEAST_SHARE = 0.1
 
 
-def stragglers(capture: Sequence[Profile]) -> dict[Profile, Finding]:
+def stragglers(capture: Sequence[StoredProfile]) -> dict[StoredProfile, Finding]:
     """Synchronous workers all take the same time a step, so this compares their waits for input."""
-    measures: list[tuple[Callable[[Profile], tuple[float, float]], str, str]] = [
+    measures: list[tuple[Callable[[StoredProfile], tuple[float, float]], str, str]] = [
         (
             lambda p: (p.waiting.read_delay_seconds, p.summary.bytes_read / 2**20),
             "for I/O for each MiB it read",
@@ -29,7 +29,7 @@ def stragglers(capture: Sequence[Profile]) -> dict[Profile, Finding]:
             "prepare, and what else uses its CPUs. If the host stays slow, leave it out.",
         ),
     ]
-    found: dict[Profile, Finding] = {}
+    found: dict[StoredProfile, Finding] = {}
     for measure, what, advice in measures:
         measured = {profile: measure(profile) for profile in capture}
         costs = {p: seconds / work for p, (seconds, work) in measured.items() if work}

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tf_darshan._findings.examination import examine
 from tf_darshan._findings.finding import Finding
 from tf_darshan._model.grouping import by_process, waiting
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._units import duration, percent, size
 
 _BOUND, _PARTLY_BOUND = 0.5, 0.05
@@ -16,8 +17,8 @@ _STARVED = 0.2
 class Verdict:
     """Judges several workers by the one that I/O delays most, since it delays the rest."""
 
-    def __init__(self, profiles: Sequence[Profile]) -> None:
-        def seconds(group: Sequence[Profile]) -> float:
+    def __init__(self, profiles: Sequence[StoredProfile]) -> None:
+        def seconds(group: Sequence[StoredProfile]) -> float:
             return max(sum(profile.seconds for profile in group), 1e-9)
 
         processes = list(by_process(profiles).values())
@@ -26,9 +27,9 @@ class Verdict:
         self._delay = waiting(worst).delay_seconds
         self._delay_share = min(1.0, self._delay / seconds(worst))
         self._wait_share = min(1.0, waiting(profiles).input_wait_seconds / seconds(profiles))
-        self._unseen = sum(profile._examination.unseen_bytes for profile in profiles)
+        self._unseen = sum(examine(profile).unseen_bytes for profile in profiles)
         unplaced = (
-            sum(profile._examination.unplaced_seconds for profile in group) / seconds(group)
+            sum(examine(profile).unplaced_seconds for profile in group) / seconds(group)
             for group in processes
         )
         self._unplaced_share = min(1.0, max(unplaced))

@@ -1,7 +1,7 @@
 """The one model of a profile, behind `load`, the command line, the panels and the export.
 
     discovery   finds *.xplane.pb files and reads them
-    profile     one process during one capture, as tables
+    stored      one process during one capture, read on demand
     summary     totals and distributions of one or many profiles, from counters alone
     waiting     how much of that I/O held the job up, from TensorFlow's own trace
     bandwidth   bytes over time

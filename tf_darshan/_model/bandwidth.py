@@ -8,13 +8,13 @@ import numpy as np
 
 from tf_darshan._model.columns import JOB_LAYERS, Ints, numbers, select
 from tf_darshan._model.intervals import Floats, spread
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.timeline import Timeline
 from tf_darshan._record import Record
 
 
 def bandwidth(
-    profiles: Sequence[Profile],
+    profiles: Sequence[StoredProfile],
     category: str,
     start: float,
     end: float,
@@ -30,7 +30,7 @@ def bandwidth(
     moved = np.zeros(bins)
     for profile in profiles:
         shift = profile.start_time - origin
-        transfers = _transfers(profile._record, layers, category)
+        transfers = _transfers(profile.record, layers, category)
         moved += spread(*transfers, start - shift, end - shift, bins)
     return moved * bins / (end - start)
 

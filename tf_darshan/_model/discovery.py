@@ -14,7 +14,7 @@ from tf_darshan import _storage
 from tf_darshan._model.columns import numbers
 from tf_darshan._model.file_table import layer_tables
 from tf_darshan._model.host_trace import HostTrace, read_host_trace
-from tf_darshan._model.profile import Profile, ProfileError
+from tf_darshan._model.stored import ProfileError, StoredProfile
 from tf_darshan._model.summary import LATENCY_BINS
 from tf_darshan._model.wire import Region, WireError
 from tf_darshan._model.xspace import Plane, find_planes
@@ -39,7 +39,7 @@ class ProfileFile:
 
 @dataclass(frozen=True)
 class LogFolder:
-    profiles: list[Profile]  # Oldest first.
+    profiles: list[StoredProfile]  # Oldest first.
     problems: list[str]  # A sentence for each file that could not be read.
     without_record: int  # Profiles that were captured without tf_darshan.
 
@@ -68,7 +68,7 @@ def find_profile_files(
     return found
 
 
-def read_profile(file: ProfileFile) -> Profile | None:
+def read_profile(file: ProfileFile) -> StoredProfile | None:
     """Reads the I/O record, or returns None if there is none. Raises ProfileError.
 
     TensorFlow's own trace is read when something first needs it, and may raise ProfileError then.
@@ -88,11 +88,13 @@ def read_profile(file: ProfileFile) -> Profile | None:
         with _opened(file) as (stream, planes):
             return read_host_trace(stream, planes)
 
-    return Profile(read_record, read_trace, path=file.path, run=file.run, capture=file.capture)
+    return StoredProfile(
+        read_record, read_trace, path=file.path, run=file.run, capture=file.capture
+    )
 
 
 def read_log_folder(
-    log_dir: str | os.PathLike[str], prepare: Callable[[Profile], Profile]
+    log_dir: str | os.PathLike[str], prepare: Callable[[StoredProfile], StoredProfile]
 ) -> LogFolder:
     """Reads every profile and passes it through `prepare` before the next is opened."""
     profiles, problems, without_record = [], [], 0

@@ -4,35 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from tf_darshan._model.columns import sum_by
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.intervals import Intervals
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import Summary, merge_summaries
+from tf_darshan._model.used_files import UsedFiles
 from tf_darshan._model.waiting import Waiting, merge_waiting
 
 Process = tuple[int, str, int]
 _RANK_SKEW_SECONDS = 2.0  # Ranks of one job may miss each other's short captures by this much.
 
 
-def process_of(profile: Profile) -> Process:
+def process_of(profile: StoredProfile) -> Process:
     return profile.rank, profile.host, profile.pid
 
 
-def by_process(profiles: Sequence[Profile]) -> dict[Process, list[Profile]]:
+def by_process(profiles: Sequence[StoredProfile]) -> dict[Process, list[StoredProfile]]:
     """Each process's profiles, in order of rank."""
-    groups: dict[Process, list[Profile]] = {}
+    groups: dict[Process, list[StoredProfile]] = {}
     for profile in sorted(profiles, key=process_of):
         groups.setdefault(process_of(profile), []).append(profile)
     return groups
 
 
-def by_capture(profiles: Sequence[Profile]) -> list[list[Profile]]:
+def by_capture(profiles: Sequence[StoredProfile]) -> list[list[StoredProfile]]:
     """The processes that were captured together, oldest capture first, in order of rank.
 
     Each process names its folder after its own clock, so this goes by time and not by name.
     """
-    runs: dict[str, list[list[Profile]]] = {}
+    runs: dict[str, list[list[StoredProfile]]] = {}
     for profile in profiles:
         runs.setdefault(profile.run, []).append([profile])
     # Ranks may each have a log folder of their own, but those that share one belong together first.
@@ -40,9 +43,9 @@ def by_capture(profiles: Sequence[Profile]) -> list[list[Profile]]:
     return [sorted(capture, key=process_of) for capture in captures]
 
 
-def by_job(profiles: Sequence[Profile]) -> list[list[list[Profile]]]:
+def by_job(profiles: Sequence[StoredProfile]) -> list[list[list[StoredProfile]]]:
     """The captures of each execution of a job: those of one run that share a process."""
-    jobs: list[list[list[Profile]]] = []
+    jobs: list[list[list[StoredProfile]]] = []
     job_of: dict[tuple[str, Process], int] = {}
     for capture in by_capture(profiles):
         keys = [(profile.run, process_of(profile)) for profile in capture]
@@ -54,22 +57,36 @@ def by_job(profiles: Sequence[Profile]) -> list[list[list[Profile]]]:
     return jobs
 
 
-def summarize(profiles: Sequence[Profile]) -> Summary:
-    return merge_summaries([profile.summary for profile in profiles])
+def summarize(profiles: Sequence[StoredProfile]) -> Summary:
+    """A file that several of them used counts once."""
+    parts = [profile.summary for profile in profiles]
+    if len(parts) == 1:
+        return parts[0]
+    return merge_summaries(parts, used_files(profiles), captured(profiles).seconds)
 
 
-def waiting(profiles: Sequence[Profile]) -> Waiting:
+def used_files(profiles: Sequence[StoredProfile]) -> UsedFiles:
+    return UsedFiles.merged([profile.used_files for profile in profiles])
+
+
+def captured(profiles: Sequence[StoredProfile]) -> Intervals:
+    """The times in which at least one of them was being captured."""
+    starts = np.array([profile.start_time for profile in profiles])
+    return Intervals.union(starts, starts + [profile.seconds for profile in profiles])
+
+
+def waiting(profiles: Sequence[StoredProfile]) -> Waiting:
     return merge_waiting([profile.waiting for profile in profiles])
 
 
-def ops(profiles: Sequence[Profile]) -> pa.Table:
+def ops(profiles: Sequence[StoredProfile]) -> pa.Table:
     return sum_by(pa.concat_tables([p.ops for p in profiles]), ["op"], order="io_seconds")
 
 
-def _joined(groups: list[list[Profile]]) -> list[list[Profile]]:
+def _joined(groups: list[list[StoredProfile]]) -> list[list[StoredProfile]]:
     """Each group's first member is its earliest."""
-    captures: list[list[Profile]] = []
-    recent: list[list[Profile]] = []  # Those that a group may still join, newest first.
+    captures: list[list[StoredProfile]] = []
+    recent: list[list[StoredProfile]] = []  # Those that a group may still join, newest first.
     for group in sorted(groups, key=lambda group: group[0].start_time):
         recent = [each for each in recent if _lateness(group, each) <= _RANK_SKEW_SECONDS]
         if capture := next((each for each in recent if _ran_beside(group, each)), None):
@@ -80,11 +97,11 @@ def _joined(groups: list[list[Profile]]) -> list[list[Profile]]:
     return captures
 
 
-def _lateness(group: Sequence[Profile], capture: Sequence[Profile]) -> float:
+def _lateness(group: Sequence[StoredProfile], capture: Sequence[StoredProfile]) -> float:
     return group[0].start_time - max(other.start_time + other.seconds for other in capture)
 
 
-def _ran_beside(group: Sequence[Profile], capture: Sequence[Profile]) -> bool:
+def _ran_beside(group: Sequence[StoredProfile], capture: Sequence[StoredProfile]) -> bool:
     if group[0].job_id != capture[0].job_id:
         return False
     if {each.rank for each in group}.isdisjoint(each.rank for each in capture):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from tf_darshan._model.columns import Mask, as_mask, is_in, numbers, texts
 from tf_darshan._model.file_table import by_file, real_opens
 from tf_darshan._model.outputs import is_output
-
-if TYPE_CHECKING:
-    from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 # What importing a module or starting the runtime reads. No advice about input applies to it.
 _PROGRAM_FILES = (
@@ -25,21 +23,21 @@ _PROGRAM_FILES = (
 class Inputs:
     """Per-file columns and masks; each has one value for each row of `profile.files`."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: StoredProfile) -> None:
         self.profile = profile
         self.files = profile.files
         self.paths = texts(self.files, "path")
         self.is_program = as_mask(pc.match_substring_regex(self.paths, _PROGRAM_FILES))
         self.is_output = is_output(self.files)
         self.is_data = (self["bytes_read"] > 0) & ~self.is_program & ~self.is_output
-        self.opens = real_opens(profile._record, self.files)
+        self.opens = real_opens(profile.record, self.files)
         self.on_s3 = is_in(self.files, "layer", ["s3"])
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return numbers(self.files, name)
 
     def s3(self, name: str) -> NDArray[Any]:
-        record = self.profile._record
+        record = self.profile.record
         return by_file(record, record.s3, name)
 
     @cached_property

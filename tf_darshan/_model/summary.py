@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from tf_darshan._model.columns import JOB_LAYERS, Ints, numbers, select, sum_by, texts, total
 from tf_darshan._model.file_table import is_used, layer_tables, read_pattern, real_opens
-from tf_darshan._model.intervals import Intervals
 from tf_darshan._model.used_files import MOVED, UsedFiles
 from tf_darshan._record import Record
 
@@ -64,6 +63,7 @@ class Summary:
     read_seconds: float  # These three are thread time: eight threads blocked for 1 s give 8 s.
     write_seconds: float
     meta_seconds: float
+    files: int  # Distinct files that were opened, read, written or mapped.
     bytes_read: int
     bytes_written: int
     posix: dict[str, Any]
@@ -72,21 +72,11 @@ class Summary:
     arrow: dict[str, Any]
     read_sizes: list[int]  # In the bins of SIZE_LABELS.
     write_sizes: list[int]
+    file_sizes: list[int]
     read_pattern: dict[str, int]  # first, consecutive, forward, backward, empty
     latencies: dict[str, list[int]]  # read, write, meta, s3_request; in LATENCY_BINS.
     calls: pa.Table = field(repr=False)  # name, layer, category, count, bytes, failures, seconds
     mounts: pa.Table = field(repr=False)
-    _used: UsedFiles = field(repr=False)
-    _span: Intervals = field(repr=False)
-
-    @property
-    def files(self) -> int:
-        """Distinct files that were opened, read, written or mapped."""
-        return self._used.count
-
-    @property
-    def file_sizes(self) -> list[int]:
-        return list(self._used.size_counts)
 
     @property
     def thread_seconds(self) -> float:
@@ -102,7 +92,7 @@ class Summary:
         return self.bytes_written / self.seconds if self.seconds else 0.0
 
 
-def summary_of(record: Record, files: pa.Table) -> Summary:
+def summary_of(record: Record, files: pa.Table, used: UsedFiles) -> Summary:
     layers = {name: _layer_totals(name, table) for name, table in layer_tables(record).items()}
     calls = record.calls
     call_seconds = (numbers(calls, "time_ns") + numbers(calls, "failure_ns")) / 1e9
@@ -129,7 +119,7 @@ def summary_of(record: Record, files: pa.Table) -> Summary:
         | {name: numbers(calls, name) for name in ("count", "bytes", "failures")}
         | {"seconds": call_seconds}
     )
-    start, seconds = record.start_unix_ns / 1e9, record.duration_ns / 1e9
+    seconds = record.duration_ns / 1e9
     return Summary(
         seconds=seconds,
         process_seconds=seconds,
@@ -151,43 +141,31 @@ def summary_of(record: Record, files: pa.Table) -> Summary:
         | {"s3_request": latencies(["s3_request"])},
         calls=_by_call(call_table.filter(numbers(calls, "count") + numbers(calls, "failures") > 0)),
         mounts=_by_mount(mounts),
-        _used=UsedFiles.among(files),
-        _span=Intervals(np.array([start]), np.array([start + seconds])),
+        files=used.count,
+        file_sizes=list(used.size_counts),
     )
 
 
-def merge_summaries(parts: Sequence[Summary]) -> Summary:
-    """Adds up ranks, captures or both. A file that several of them used counts once."""
-    if len(parts) == 1:
-        return parts[0]
+def merge_summaries(parts: Sequence[Summary], used: UsedFiles, seconds: float) -> Summary:
+    """Adds up ranks, captures or both, which together used these files in this long."""
 
     def added(name: str) -> Any:
         return _add([getattr(part, name) for part in parts])
 
-    used = UsedFiles.merged([part._used for part in parts])
     mounts = _by_mount(pa.concat_tables([part.mounts for part in parts]))
     counts = Counter(
         {row["values"]: row["counts"] for row in pc.value_counts(used.table()["mount"]).to_pylist()}
     )
     distinct = pa.array([counts[mount] for mount in mounts["mount"].to_pylist()], pa.int64())
-    span = span_of(parts)
     special = {
-        "seconds": span.seconds,
+        "seconds": seconds,
         "calls": _by_call(pa.concat_tables([part.calls for part in parts])),
         "mounts": mounts.set_column(mounts.column_names.index("files"), "files", distinct),
-        "_used": used,
-        "_span": span,
+        "files": used.count,
+        "file_sizes": used.size_counts,
     }
     return Summary(
         **{name: special[name] if name in special else added(name) for name in vars(parts[0])}
-    )
-
-
-def span_of(parts: Sequence[Summary]) -> Intervals:
-    """The times in which at least one of them was being captured."""
-    return Intervals.union(
-        np.concatenate([part._span.starts for part in parts]),
-        np.concatenate([part._span.ends for part in parts]),
     )
 
 

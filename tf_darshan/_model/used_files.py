@@ -18,7 +18,7 @@ MOVED = ("reads", "writes", "bytes_read", "bytes_written", "seconds")
 _KEPT_BYTES = 128 << 20
 
 
-class UsedFiles:  # noqa: PLW1641 (a table has no hash)
+class UsedFiles:
     """A row for each: path, mount, size and MOVED."""
 
     def __init__(self, files: pa.Table) -> None:
@@ -27,9 +27,6 @@ class UsedFiles:  # noqa: PLW1641 (a table has no hash)
         sizes = numbers(files, "size")
         bins = np.searchsorted(SIZE_EDGES, sizes[sizes >= 0])
         self.size_counts: list[int] = np.bincount(bins, minlength=len(SIZE_EDGES) + 1).tolist()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, UsedFiles) and self.table() == other.table()
 
     @classmethod
     def among(cls, files: pa.Table) -> UsedFiles:

@@ -15,8 +15,8 @@ from tf_darshan._model.cost_model import Cost, estimate_seconds
 from tf_darshan._model.file_table import passes
 from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.intervals import Floats
-from tf_darshan._model.profile import Profile
 from tf_darshan._model.scope import as_on_disk, is_under
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._staging.tier import Tier
 
 FAST_TIER = Cost(fixed=100e-6, per_byte=1 / 2e9)  # A local SSD.
@@ -53,7 +53,7 @@ class Measurements:
         self._tables = RunningTable(functools.partial(merged_by, keys=["path"], greatest=["size"]))
         self._seconds = 0.0
 
-    def add(self, profile: Profile) -> None:
+    def add(self, profile: StoredProfile) -> None:
         inputs = Inputs(profile)
         columns = {
             "path": inputs.paths,

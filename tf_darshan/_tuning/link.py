@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tf_darshan._model.columns import numbers
 from tf_darshan._model.cost_model import fit_cost
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.timeline import Timeline
-
-if TYPE_CHECKING:
-    from tf_darshan._model.profile import Profile
 
 
 @dataclass(frozen=True)
@@ -24,9 +21,9 @@ class Link:
 _USUAL = Link(latency=0.03, rate=80e6)
 
 
-def requests_while_waiting(profile: Profile) -> float:
+def requests_while_waiting(profile: StoredProfile) -> float:
     """The mean number of requests in flight while the job was in a read of S3."""
-    timeline, summary = Timeline(profile._record), profile.summary
+    timeline, summary = Timeline(profile.record), profile.summary
     if not timeline.complete:
         return float(summary.s3["request_seconds"] / max(summary.busy_seconds, 1e-9))
     reading = timeline.busy(timeline.select(["s3"], ["read"]))
@@ -34,7 +31,7 @@ def requests_while_waiting(profile: Profile) -> float:
     return float(reading.overlap(*requests).sum() / max(reading.seconds, 1e-9))
 
 
-def guess_link(profile: Profile) -> Link:
+def guess_link(profile: StoredProfile) -> Link:
     """Splits the mean request's time by taking S3's usual latency for granted."""
     totals = profile.summary.s3
     if not totals["bytes_fetched"] or not totals["request_seconds"]:
@@ -44,9 +41,9 @@ def guess_link(profile: Profile) -> Link:
     return Link(latency, totals["bytes_fetched"] / totals["requests"] / (seconds - latency))
 
 
-def measure_link(profile: Profile) -> Link | None:
+def measure_link(profile: StoredProfile) -> Link | None:
     """None where the requests are too few, or too alike in size, to tell the two apart."""
-    record = profile._record
+    record = profile.record
     timeline = Timeline(record)
     rows = timeline.select(["s3_request"], ["read", "meta"])
     if rows.any():

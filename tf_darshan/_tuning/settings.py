@@ -42,7 +42,7 @@ def working_seconds(inputs: Inputs) -> float:
 
     It counts from the first read to the last, since start-up would otherwise pass for work.
     """
-    profile, timeline = inputs.profile, Timeline(inputs.profile._record)
+    profile, timeline = inputs.profile, Timeline(inputs.profile.record)
     seconds = profile.seconds
     if timeline.complete:
         starts, ends = timeline.spans(timeline.select() & timeline.of_files(inputs.is_data))

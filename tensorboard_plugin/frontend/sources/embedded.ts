@@ -1,4 +1,4 @@
-/** Data that tensorboard_plugin_io/_html_report.py wrote into the page itself. */
+/** Data that tf_darshan/_report/html_report.py wrote into the page itself. */
 
 import type {
   Accesses,

@@ -9,14 +9,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tensorboard_plugin_io._captures import Capture, Json, profile_id
-from tensorboard_plugin_io._selection import Selection, is_examined
 from tf_darshan._findings import diagnose
+from tf_darshan._findings.examination import examine, is_examined
 from tf_darshan._model import grouping
 from tf_darshan._model.bandwidth import bandwidth
-from tf_darshan._model.profile import Profile, ProfileError
+from tf_darshan._model.stored import ProfileError, StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
 from tf_darshan._model.waiting import Waiting
+from tf_darshan.views._captures import Capture, Json, profile_id
+from tf_darshan.views._selection import Selection
 
 TIMELINE_BINS = 180
 _HEATMAP_BINS = 60  # Divides TIMELINE_BINS.
@@ -40,7 +41,7 @@ def needs_preview(selection: Selection) -> bool:
     if others or is_examined(profile):
         return False
     selection.residents.admit(profile)
-    return profile._record.events.num_rows >= _PREVIEW_FROM_EVENTS
+    return profile.record.events.num_rows >= _PREVIEW_FROM_EVENTS
 
 
 def summary_view(selection: Selection, *, preview: bool = False) -> Json:
@@ -52,7 +53,7 @@ def summary_view(selection: Selection, *, preview: bool = False) -> Json:
     for profile in selection.one_at_a_time():
         rates[profile] = _rates(selection, profile, 0, selection.seconds, TIMELINE_BINS)
         if not preview:
-            _ = profile._examination, profile.steps  # Made while the tables are at hand.
+            _ = examine(profile), profile.steps  # Made while the tables are at hand.
     summary = grouping.summarize(profiles)
     steps = [] if preview else _steps(selection, 0, selection.seconds)
     notes = list(dict.fromkeys(note for profile in profiles for note in profile.warnings))
@@ -87,8 +88,8 @@ def diagnosis_view(selection: Selection, captures: Sequence[Capture]) -> Json:
     for profile in (*selection.capture.profiles, *alike[:_MOST_EVIDENCE]):
         with contextlib.suppress(ProfileError):  # One that cannot be read is no evidence.
             if not is_examined(profile):
-                _ = profile._examination
-                profile._release()
+                examine(profile)
+                profile.release()
             evidence.append(profile)
     return _diagnosis(selection.profiles, evidence)
 
@@ -125,7 +126,7 @@ def posix_view(selection: Selection) -> Json:
     }
 
 
-def _diagnosis(profiles: Sequence[Profile], evidence: Sequence[Profile]) -> Json:
+def _diagnosis(profiles: Sequence[StoredProfile], evidence: Sequence[StoredProfile]) -> Json:
     diagnosis = diagnose(profiles, others=evidence)
     findings = [{name: getattr(f, name) for name in _FINDING_FIELDS} for f in diagnosis.findings]
     return {"verdict": diagnosis.verdict, "findings": findings}
@@ -144,7 +145,9 @@ def _figures(summary: Summary, waiting: Waiting | None) -> Json:
     }
 
 
-def _rates(selection: Selection, profile: Profile, start: float, end: float, bins: int) -> Rates:
+def _rates(
+    selection: Selection, profile: StoredProfile, start: float, end: float, bins: int
+) -> Rates:
     if end <= start:
         return np.zeros((2, bins))
     delay = selection.delay(profile)
@@ -205,7 +208,7 @@ def _used_s3(summary: Summary) -> bool:
     return any(summary.s3[name] for name in _S3_COUNTERS)
 
 
-def _rank(selection: Selection, profile: Profile, rates: Rates) -> Json:
+def _rank(selection: Selection, profile: StoredProfile, rates: Rates) -> Json:
     activity = rates.sum(axis=0).reshape(_HEATMAP_BINS, -1).mean(axis=1)
     return {
         "id": profile_id(profile),

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from tensorboard_plugin_io._captures import Capture, profile_id
 from tf_darshan import _heap
-from tf_darshan._model.profile import Profile
+from tf_darshan._findings.examination import examine, is_examined
+from tf_darshan._model.stored import StoredProfile
+from tf_darshan.views._captures import Capture, profile_id
 
 # About one profile of 128,000 files and a million events; the latest stays, whatever its size.
 _RESIDENT_RECORD_BYTES = 128 << 20
@@ -22,20 +23,16 @@ def free_scratch_memory() -> None:
     _heap.trim()
 
 
-def is_examined(profile: Profile) -> bool:
-    return "_examination" in vars(profile)
-
-
 class Residents:
     """Frees the tables of the profiles used least recently. A profile reads them again itself."""
 
     def __init__(self, limit_bytes: int = _RESIDENT_RECORD_BYTES) -> None:
         self._limit_bytes = limit_bytes
-        self._sizes: dict[Profile, int] = {}
+        self._sizes: dict[StoredProfile, int] = {}
         self._lock = threading.Lock()
 
-    def admit(self, profile: Profile) -> None:
-        record = profile._record
+    def admit(self, profile: StoredProfile) -> None:
+        record = profile.record
         size = record.events.nbytes + record.files.nbytes + record.posix.nbytes + record.s3.nbytes
         with self._lock:
             self._sizes.pop(profile, None)
@@ -45,14 +42,14 @@ class Residents:
             ):
                 oldest = next(iter(self._sizes))
                 del self._sizes[oldest]
-                oldest._release()
+                oldest.release()
             self._sizes[profile] = size
 
-    def examine(self, profile: Profile) -> None:
+    def examine(self, profile: StoredProfile) -> None:
         """Makes what findings need, which outlasts the tables; so those are read only once."""
         if not is_examined(profile):
             self.admit(profile)
-            _ = profile._examination
+            examine(profile)
 
 
 class Selection:
@@ -67,11 +64,11 @@ class Selection:
         self._origin = min(profile.start_time for profile in self.profiles)
         self.seconds = max(self.delay(profile) + profile.seconds for profile in self.profiles)
 
-    def delay(self, profile: Profile) -> float:
+    def delay(self, profile: StoredProfile) -> float:
         """How long after the first rank, which starts the view's clock, this one started."""
         return profile.start_time - self._origin
 
-    def one_at_a_time(self) -> Iterator[Profile]:
+    def one_at_a_time(self) -> Iterator[StoredProfile]:
         """For work on a profile's tables, so that any number of ranks fits in memory."""
         for profile in self.profiles:
             self.residents.admit(profile)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from importlib import resources
 
 import numpy as np
 
-from tensorboard_plugin_io import _file_views, _views
-from tensorboard_plugin_io._captures import Capture, Json, captures_of, listing, profile_id
-from tensorboard_plugin_io._scripts import script
-from tensorboard_plugin_io._selection import Residents, Selection
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
+from tf_darshan.views import _file_views, _views
+from tf_darshan.views._captures import Capture, Json, captures_of, listing, profile_id
+from tf_darshan.views._selection import Residents, Selection
 
 # Shared out among the views, these keep a report to a few megabytes.
 _FILE_ROWS = 10_000
@@ -33,7 +33,7 @@ _PAGE = """<!doctype html>
 """
 
 
-def html_report(profiles: Sequence[Profile], *, problems: Sequence[str] = ()) -> str:
+def html_report(profiles: Sequence[StoredProfile], *, problems: Sequence[str] = ()) -> str:
     """The whole page. `problems` are messages about profiles that could not be read."""
     captures = captures_of(profiles)
     ranks = [
@@ -52,7 +52,8 @@ def html_report(profiles: Sequence[Profile], *, problems: Sequence[str] = ()) ->
     report = {"listing": listing(captures, problems), "views": views}
     # With no "<" left in it, no file's name can end the element that holds the data.
     data = json.dumps(report, allow_nan=False, separators=(",", ":")).replace("<", r"\u003c")
-    return _PAGE.format(data=data, script=script("report"))
+    script = (resources.files(__package__) / "report.js").read_text(encoding="utf-8")
+    return _PAGE.format(data=data, script=script)
 
 
 def _view(selection: Selection, captures: Sequence[Capture], *, share: float) -> Json:

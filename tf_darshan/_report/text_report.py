@@ -5,12 +5,12 @@ from __future__ import annotations
 import datetime
 from collections.abc import Iterable, Sequence
 
-from tf_darshan._cli.text import WIDTH, paragraph, printable, table
 from tf_darshan._findings import Diagnoser, Finding
 from tf_darshan._model.columns import numbers
-from tf_darshan._model.grouping import by_job, by_process, ops, summarize, waiting
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.grouping import by_job, by_process, ops, summarize, used_files, waiting
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
+from tf_darshan._report.terminal import WIDTH, paragraph, printable, table
 from tf_darshan._units import counted, duration, percent, rate, size
 
 _TOP = 5
@@ -25,13 +25,13 @@ _PATTERN = {
 }
 
 
-def text_report(profiles: Sequence[Profile]) -> str:
+def text_report(profiles: Sequence[StoredProfile]) -> str:
     diagnoser = Diagnoser(profiles)
     jobs = ["\n".join(_job(captures, diagnoser)) for captures in by_job(profiles)]
     return f"\n\n{'=' * WIDTH}\n\n".join(jobs)
 
 
-def _job(captures: list[list[Profile]], diagnoser: Diagnoser) -> list[str]:
+def _job(captures: list[list[StoredProfile]], diagnoser: Diagnoser) -> list[str]:
     profiles = [profile for capture in captures for profile in capture]
     summary, diagnosis = summarize(profiles), diagnoser.diagnose(profiles)
     workers = list(by_process(profiles).values())
@@ -46,7 +46,7 @@ def _job(captures: list[list[Profile]], diagnoser: Diagnoser) -> list[str]:
         "S3": _s3(summary),
         "Mounts": _mounts(summary),
         "TensorFlow ops": _ops(profiles),
-        "Costliest files": _files(summary),
+        "Costliest files": _files(profiles),
         "Notes": _notes(profiles),
     }
     for title, body in sections.items():
@@ -54,7 +54,7 @@ def _job(captures: list[list[Profile]], diagnoser: Diagnoser) -> list[str]:
     return lines
 
 
-def _heading(captures: list[list[Profile]]) -> list[str]:
+def _heading(captures: list[list[StoredProfile]]) -> list[str]:
     first = captures[0][0]
     processes = by_process([profile for capture in captures for profile in capture])
     hosts = {host for _, host, _ in processes}
@@ -67,7 +67,7 @@ def _heading(captures: list[list[Profile]]) -> list[str]:
     return paragraph(f"{run}: {counted(len(captures), 'capture')} from {started}; {who}{job}")
 
 
-def _headline(profiles: Sequence[Profile], summary: Summary, workers: int) -> list[str]:
+def _headline(profiles: Sequence[StoredProfile], summary: Summary, workers: int) -> list[str]:
     waited = waiting(profiles)
     each = " a worker" if workers > 1 else ""
 
@@ -107,7 +107,7 @@ def _findings(findings: Sequence[Finding]) -> list[str]:
     return lines[:-1]
 
 
-def _comparison(label: str, groups: Iterable[tuple[str, Sequence[Profile]]]) -> list[str]:
+def _comparison(label: str, groups: Iterable[tuple[str, Sequence[StoredProfile]]]) -> list[str]:
     rows = [(label, "seconds", "read", "bandwidth", "written", "files", "delay", "input wait")]
     for name, group in groups:
         summary, waited = summarize(group), waiting(group)
@@ -127,7 +127,7 @@ def _comparison(label: str, groups: Iterable[tuple[str, Sequence[Profile]]]) -> 
     return table(rows, "<>>>>>>>")
 
 
-def _workers(workers: list[list[Profile]]) -> list[str]:
+def _workers(workers: list[list[StoredProfile]]) -> list[str]:
     shown = workers
     if len(workers) > _MOST_ROWS:
         shown = sorted(workers, key=lambda group: -waiting(group).delay_seconds)[:_MOST_ROWS]
@@ -135,7 +135,7 @@ def _workers(workers: list[list[Profile]]) -> list[str]:
     return _comparison("worker", named) + _left_out(len(workers) - len(shown), "less delayed")
 
 
-def _captures(captures: list[list[Profile]]) -> list[str]:
+def _captures(captures: list[list[StoredProfile]]) -> list[str]:
     shown = captures[-_MOST_ROWS:]
     named = ((_clock(group[0]).strftime("%H:%M:%S.%f")[:-3], group) for group in shown)
     return _comparison("started", named) + _left_out(len(captures) - len(shown), "earlier")
@@ -232,7 +232,7 @@ def _mounts(summary: Summary) -> list[str]:
     return _costs("files", "mount", rows)
 
 
-def _ops(profiles: Sequence[Profile]) -> list[str]:
+def _ops(profiles: Sequence[StoredProfile]) -> list[str]:
     rows = (
         (row["io_seconds"], row["bytes_read"], row["bytes_written"], row["calls"], row["op"])
         for row in ops(profiles).slice(0, _TOP).to_pylist()
@@ -240,8 +240,8 @@ def _ops(profiles: Sequence[Profile]) -> list[str]:
     return _costs("calls", "op", rows)
 
 
-def _files(summary: Summary) -> list[str]:
-    used = summary._used.table()
+def _files(profiles: Sequence[StoredProfile]) -> list[str]:
+    used = used_files(profiles).table()
     costliest = used.take((-numbers(used, "seconds")).argsort()[:_TOP])
     rows = (
         (row["seconds"], row["bytes_read"], row["bytes_written"], row["reads"], row["path"])
@@ -250,12 +250,12 @@ def _files(summary: Summary) -> list[str]:
     return _costs("reads", "file", rows)
 
 
-def _notes(profiles: Sequence[Profile]) -> list[str]:
+def _notes(profiles: Sequence[StoredProfile]) -> list[str]:
     engines = (f"Engine: {profile.engine}. {profile.engine_reason}" for profile in profiles)
     notes = list(dict.fromkeys([*engines, *(note for p in profiles for note in p.warnings)]))
     lines = [line for note in notes[:_MOST_ROWS] for line in paragraph(note, "  - ")]
     return lines + _left_out(max(0, len(notes) - _MOST_ROWS), "more")
 
 
-def _clock(profile: Profile) -> datetime.datetime:
+def _clock(profile: StoredProfile) -> datetime.datetime:
     return datetime.datetime.fromtimestamp(profile.start_time).astimezone()

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from tensorboard_plugin_io._captures import Json
-from tensorboard_plugin_io._selection import Selection
 from tf_darshan._model.columns import RunningTable, merged_by
 from tf_darshan._model.timeline import Timeline
+from tf_darshan.views._captures import Json
+from tf_darshan.views._selection import Selection
 
 COLUMNS = ("path", "size", "opens", "reads", "bytes_read", "writes", "bytes_written", "seconds")
 MOST_ACCESSES = 1000  # Of one file; more would only blacken the chart.
@@ -65,7 +65,7 @@ def accesses_views(
     found = []
     for profile in selection.one_at_a_time():
         places = pc.index_in(profile.files["path"], wanted).fill_null(-1).to_numpy()
-        timeline = Timeline(profile._record)
+        timeline = Timeline(profile.record)
         transfers = timeline.select(categories=["read", "write"]) & (timeline.offsets >= 0)
         rows = np.flatnonzero(timeline.of_files(places >= 0) & transfers)
         starts, ends = (times + selection.delay(profile) for times in timeline.spans(rows))

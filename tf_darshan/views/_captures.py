@@ -12,21 +12,20 @@ from functools import cached_property
 from typing import Any
 
 from tf_darshan._model.discovery import SUFFIX
-from tf_darshan._model.grouping import by_capture
-from tf_darshan._model.profile import Profile
-from tf_darshan._model.summary import span_of
+from tf_darshan._model.grouping import by_capture, captured
+from tf_darshan._model.stored import StoredProfile
 
 Json = dict[str, Any]
 
 
-def profile_id(profile: Profile) -> str:
+def profile_id(profile: StoredProfile) -> str:
     """Stands for a profile in addresses. It is only ever looked up, so no request names a path."""
     return hashlib.sha256(os.fsencode(profile.path)).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Capture:
-    profiles: tuple[Profile, ...]  # In order of rank.
+    profiles: tuple[StoredProfile, ...]  # In order of rank.
 
     @property
     def id(self) -> str:
@@ -39,7 +38,7 @@ class Capture:
         return f"{first} and {len(others)} more" if others else first
 
     @cached_property
-    def labels(self) -> dict[Profile, str]:
+    def labels(self) -> dict[StoredProfile, str]:
         names = {profile: f"rank {profile.rank} on {profile.host}" for profile in self.profiles}
         uses = Counter(names.values())
         return {p: f"{name}, pid {p.pid}" if uses[name] > 1 else name for p, name in names.items()}
@@ -47,7 +46,7 @@ class Capture:
     @cached_property
     def entry(self) -> Json:
         summaries = [profile.summary for profile in self.profiles]
-        seconds = span_of(summaries).seconds or math.inf
+        seconds = captured(self.profiles).seconds or math.inf
         return {
             "id": self.id,
             "run": self.run,
@@ -67,7 +66,7 @@ class Capture:
         }
 
 
-def captures_of(profiles: Sequence[Profile]) -> list[Capture]:
+def captures_of(profiles: Sequence[StoredProfile]) -> list[Capture]:
     """Oldest first."""
     return [Capture(tuple(together)) for together in by_capture(profiles)]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tf_darshan._findings import Diagnoser
 from tf_darshan._model.discovery import LogFolder
-from tf_darshan._model.profile import Profile
+from tf_darshan._model.stored import StoredProfile
 
 SCHEMA = 1
 _OF_PROFILE = (
@@ -30,7 +30,7 @@ def json_report(folder: LogFolder) -> dict[str, Any]:
     }
 
 
-def _described(profile: Profile, diagnoser: Diagnoser) -> dict[str, Any]:
+def _described(profile: StoredProfile, diagnoser: Diagnoser) -> dict[str, Any]:
     diagnosis = diagnoser.diagnose([profile])
     sources = (profile, _OF_PROFILE), (profile.summary, _OF_SUMMARY), (profile.waiting, _OF_WAITING)
     return {

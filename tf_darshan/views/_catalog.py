@@ -7,10 +7,10 @@ import posixpath
 import threading
 from collections.abc import Mapping
 
-from tensorboard_plugin_io._captures import Capture, Json, captures_of, listing
-from tensorboard_plugin_io._selection import Residents, Selection, free_scratch_memory
 from tf_darshan._model.discovery import ProfileFile, find_profile_files, read_profile
-from tf_darshan._model.profile import Profile, ProfileError
+from tf_darshan._model.stored import ProfileError, StoredProfile
+from tf_darshan.views._captures import Capture, Json, captures_of, listing
+from tf_darshan.views._selection import Residents, Selection, free_scratch_memory
 
 
 class Catalog:
@@ -19,7 +19,9 @@ class Catalog:
         self._folders = folders
         self._residents = Residents()
         self._lock = threading.Lock()
-        self._read: dict[ProfileFile, Profile | None] = {}  # None: recorded without the tracer.
+        self._read: dict[
+            ProfileFile, StoredProfile | None
+        ] = {}  # None: recorded without the tracer.
         self._captures: dict[str, Capture] = {}
 
     @property
@@ -73,7 +75,7 @@ class Catalog:
                 problems.append(f"Cannot list {folder}: {error.strerror or error}")
         return files, problems
 
-    def _open(self, file: ProfileFile) -> Profile | None:
+    def _open(self, file: ProfileFile) -> StoredProfile | None:
         profile = read_profile(file)
         if profile:
             _ = profile.summary  # Made while the tables are at hand; it outlasts them.

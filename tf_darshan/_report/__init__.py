@@ -1,0 +1,1 @@
+"""The report in its three forms: text, JSON and one HTML page."""
