@@ -99,7 +99,8 @@ def test_it_has_types_and_notices_but_no_sources_or_tensorflow(unpacked):
 
 def test_it_has_the_tab_and_the_record_s_schema(unpacked):
     scripts = {path.name: path.stat().st_size for path in unpacked.glob("*_io/static/*")}
-    assert set(scripts) == {"report.js", "tab.js", "xprof_hook.js"} and all(scripts.values())
+    assert set(scripts) == {"tab.js", "xprof_hook.js"} and all(scripts.values())
+    assert (unpacked / "tf_darshan/_report/report.js").stat().st_size
     (entry_points,) = unpacked.glob("*.dist-info/entry_points.txt")
     assert (
         "[tensorboard_plugins]\nio = tensorboard_plugin_io:IoPluginLoader"
