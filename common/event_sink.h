@@ -44,6 +44,8 @@ enum class EventKind : uint32_t {
   kMappedRead,
   // The job's own stat, exists, list or glob on S3, on its thread.
   kS3Lookup,
+  // on_error="skip" left out a damaged place. `bytes` is the number of rows that were lost.
+  kArrowSkip,
 };
 
 struct Event {
@@ -62,7 +64,7 @@ struct Event {
 
 // Lives as long as the process. Its functions never throw, and work on any thread at any time.
 struct EventSink {
-  // Whether a capture is in progress.
+  // Whether a capture is in progress, or the job is being counted.
   std::atomic<bool> listening;
   void (*record)(const Event* event);
   // Between the two, this thread's file I/O is the disk cache's and not the user's. They nest.

@@ -43,6 +43,8 @@ std::optional<Call> CallOf(EventKind kind) {
       return Call::kDecode;
     case EventKind::kMappedRead:
       return Call::kMappedRead;
+    case EventKind::kArrowSkip:
+      return Call::kArrowSkip;
   }
   return std::nullopt;
 }

@@ -70,6 +70,7 @@ inline constexpr std::array kCategoryNames = {"read", "write", "meta"};
   X(kS3Waste, "s3 waste", kS3Detail, kMeta)        \
   X(kMappedRead, "mapped read", kMapped, kRead)    \
   X(kDecode, "arrow decode", kArrow, kRead)        \
+  X(kArrowSkip, "arrow skip", kArrow, kMeta)       \
   X(kCacheRead, "cache read", kCache, kRead)       \
   X(kCacheWrite, "cache write", kCache, kWrite)    \
   X(kCacheMeta, "cache metadata", kCache, kMeta)
