@@ -7,6 +7,8 @@ stands above `tf_ingest`.
 """
 
 from tf_ingest_storage._files import (
+    create,
+    creates_exclusively,
     find,
     is_local,
     is_s3,
@@ -22,7 +24,7 @@ from tf_ingest_storage._files import (
     stat,
     writing,
 )
-from tf_ingest_storage._searching import WILDCARD, glob, stat_many, walk
+from tf_ingest_storage._searching import WILDCARD, fits, glob, stat_many, walk
 from tf_ingest_storage._store import Entry, Output, Ranges
 from tf_ingest_storage._threads import side_by_side
 
@@ -31,7 +33,10 @@ __all__ = [
     "Entry",
     "Output",
     "Ranges",
+    "create",
+    "creates_exclusively",
     "find",
+    "fits",
     "glob",
     "is_local",
     "is_s3",

@@ -82,6 +82,19 @@ def replacing(path: str) -> AbstractContextManager[Output]:
     return store_of(path).replacing(path)
 
 
+def create(path: str, data: bytes) -> None:
+    """Makes a whole, durable file appear at once, or raises FileExistsError.
+
+    After any other error, and rarely after that one, the file may be this call's all the same.
+    """
+    store_of(path).create(path, data)
+
+
+def creates_exclusively(folder: str) -> bool:
+    """Whether of several calls of `create` at the same moment only one succeeds. It tries."""
+    return store_of(folder).creates_exclusively(folder)
+
+
 def make_directories(folder: str) -> None:
     """Makes a folder and its parents ready for files. On S3 that takes nothing."""
     store_of(folder).make_directories(folder)

@@ -35,7 +35,7 @@ class _Writer:
 def stat(path: str) -> Entry:
     with _gfile(path) as gfile:
         found = gfile.stat(path)
-    return Entry(path, found.is_directory, found.length, found.mtime_nsec)
+    return Entry(path, found.is_directory, found.length, found.mtime_nsec, str(found.mtime_nsec))
 
 
 def _stat_if_there(path: str) -> Entry | None:
@@ -85,17 +85,31 @@ def writing(path: str) -> Iterator[Output]:
 
 
 @contextlib.contextmanager
-def replacing(path: str) -> Iterator[Output]:
+def _renamed_into(path: str, *, overwrite: bool) -> Iterator[Output]:
     temporary = temporary_beside(path)
     with writing(temporary) as file:
         yield file
     try:
         with _gfile(path) as gfile:
-            gfile.rename(temporary, path, overwrite=True)
+            gfile.rename(temporary, path, overwrite=overwrite)
     except BaseException:
         with contextlib.suppress(OSError):
             remove(temporary)
         raise
+
+
+def replacing(path: str) -> contextlib.AbstractContextManager[Output]:
+    return _renamed_into(path, overwrite=True)
+
+
+def create(path: str, data: bytes) -> None:
+    with _renamed_into(path, overwrite=False) as file:
+        file.write(data)
+
+
+def creates_exclusively(folder: str) -> bool:
+    """gfile looks for the target and then renames."""
+    return False
 
 
 def make_directories(folder: str) -> None:

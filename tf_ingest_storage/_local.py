@@ -1,6 +1,7 @@
 """Local disks and mounted filesystems. pyarrow.fs can neither sync nor replace atomically."""
 
 import contextlib
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,10 +10,15 @@ from typing import BinaryIO
 
 from tf_ingest_storage._store import Entry, Output, Ranges, temporary_beside
 
+_WRITE_BYTES = 4 << 20  # The page cache keeps large writes in large pages, which map faster.
+_NO_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)  # From FAT, and from mounts of buckets.
+
 
 def stat(path: str) -> Entry:
     found = os.stat(path)
-    return Entry(path, S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns)
+    return Entry(
+        path, S_ISDIR(found.st_mode), found.st_size, found.st_mtime_ns, str(found.st_mtime_ns)
+    )
 
 
 def list_folder(folder: str) -> list[Entry]:
@@ -42,7 +48,7 @@ def open_ranges(path: str) -> Iterator[Ranges]:
 
 @contextlib.contextmanager
 def writing(path: str) -> Iterator[Output]:
-    with open(path, "xb") as file:
+    with open(path, "xb", buffering=_WRITE_BYTES) as file:
         try:
             yield file
             file.flush()
@@ -51,6 +57,16 @@ def writing(path: str) -> Iterator[Output]:
             with contextlib.suppress(OSError):
                 os.unlink(path)
             raise
+    _sync_name(path)
+
+
+def _sync_name(path: str) -> None:
+    with contextlib.suppress(OSError):  # Not every filesystem syncs a folder.
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 @contextlib.contextmanager
@@ -73,6 +89,44 @@ def replacing(path: str) -> Iterator[Output]:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
         raise
+
+
+@contextlib.contextmanager
+def _scratch_beside(path: str) -> Iterator[str]:
+    temporary = temporary_beside(path)
+    try:
+        yield temporary
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+
+
+def _link(source: str, target: str) -> bool:
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in _NO_LINKS:
+            raise
+        return False
+    return True
+
+
+def create(path: str, data: bytes) -> None:
+    """A link is atomic on NFS too, and needs no lock that a dead process could keep."""
+    with _scratch_beside(path) as temporary:
+        with writing(temporary) as file:
+            file.write(data)
+        if not _link(temporary, path):
+            if os.path.lexists(path):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
+            os.rename(temporary, path)
+    _sync_name(path)
+
+
+def creates_exclusively(folder: str) -> bool:
+    with _scratch_beside(f"{folder}/") as first, _scratch_beside(first) as second:
+        open(first, "xb").close()
+        return _link(first, second)
 
 
 def make_directories(folder: str) -> None:

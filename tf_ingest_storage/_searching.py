@@ -85,6 +85,11 @@ def _fits(names: Sequence[str], parts: Sequence[str]) -> bool:
     return len(names) in reached
 
 
+def fits(relative_path: str, pattern: str) -> bool:
+    """Whether `glob` would give this path, or one of the folders that it is in."""
+    return _fits(relative_path.split("/"), [*filter(None, pattern.split("/")), "**"])
+
+
 def _name_fits(name: str, part: str) -> bool:
     return fnmatch.fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
 

@@ -7,12 +7,13 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 
 
 class Entry(NamedTuple):
-    """A file or a folder. `size` and `mtime_ns` tell one version of a file from the next."""
+    """A file or a folder. `size` and `etag` tell one version of a file from the next."""
 
     path: str
     is_directory: bool
     size: int
     mtime_ns: int
+    etag: str = ""  # The store's own on S3; elsewhere `mtime_ns` in decimal.
 
     @property
     def name(self) -> str:
@@ -27,9 +28,8 @@ class Ranges(NamedTuple):
     """An open file that fetches only what is asked for."""
 
     size: int
-    read_into: Callable[
-        [int, memoryview], int
-    ]  # At an offset. It may fill less, and says how much.
+    # At an offset. It may fill less, and says how much.
+    read_into: Callable[[int, memoryview], int]
 
 
 class Store(Protocol):
@@ -41,6 +41,8 @@ class Store(Protocol):
     def open_ranges(self, path: str) -> AbstractContextManager[Ranges]: ...
     def writing(self, path: str) -> AbstractContextManager[Output]: ...
     def replacing(self, path: str) -> AbstractContextManager[Output]: ...
+    def create(self, path: str, data: bytes) -> None: ...
+    def creates_exclusively(self, folder: str) -> bool: ...
     def make_directories(self, folder: str) -> None: ...
     def remove(self, path: str) -> None: ...
 

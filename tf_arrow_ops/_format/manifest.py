@@ -20,6 +20,10 @@ from tf_arrow_ops._library.binding import Format
 from tf_ingest._status import Code, Status
 
 VERSION = 1
+REMEDY = (
+    "Restore it; or delete the folder _manifest, check which shards belong to the dataset, and run "
+    "`python -m tf_arrow_ops index`"
+)
 _MOST_BYTES = 1 << 30  # Of a member, decompressed.
 _MOST_BATCH_ROWS = 2**31 - 1
 _GZIP = 16 + zlib.MAX_WBITS
@@ -34,6 +38,8 @@ class ListedFile(NamedTuple):
     header: bytes  # This and the rest are as in a FileIndex.
     dictionaries: NDArray[np.int64]
     batches: NDArray[np.int64]
+    checksums: bool
+    compressed: bool
 
 
 class Run(NamedTuple):
@@ -95,6 +101,8 @@ def encode(head: Head, files: Sequence[ListedFile]) -> bytes:
         "header": [headers[file.header] for file in files],
         "dictionaries": [len(file.dictionaries) for file in files],
         "batches": [len(file.batches) for file in files],
+        "checksums": [bool(file.checksums) for file in files],
+        "compressed": [bool(file.compressed) for file in files],
         "header_bytes": list(map(len, headers)),
     }
     return _member(first) + _member(
@@ -117,10 +125,7 @@ def _parsing(path: str) -> Iterator[None]:
         message = f"{path} is a manifest of version {error}; upgrade tf-ingest to read it"
         raise Status(Code.UNIMPLEMENTED, message).exception() from None
     except (ValueError, LookupError, OverflowError, RecursionError, zlib.error) as error:
-        message = (
-            f"{path}: the manifest is damaged ({error}). Restore it; or delete its folder, "
-            "check which shards belong, and run `python -m tf_arrow_ops index`"
-        )
+        message = f"{path}: the manifest is damaged ({error}). {REMEDY}"
         raise Status(Code.DATA_LOSS, message).exception() from error
 
 
@@ -172,9 +177,7 @@ def _cut(whole: Any, lengths: Sequence[int]) -> list[Any]:
     return [whole[a:b] for a, b in itertools.pairwise(itertools.accumulate(lengths, initial=0))]
 
 
-def _blocks(
-    data: memoryview, width: int, counts: list[int], sizes: list[int]
-) -> NDArray[np.int64]:
+def _blocks(data: memoryview, width: int, counts: list[int], sizes: list[int]) -> NDArray[np.int64]:
     columns = np.frombuffer(data, "<i8").reshape(width, -1).copy()
     offsets, metadata, bodies = columns[:3]
     lengths = metadata + bodies
@@ -206,6 +209,8 @@ def _files(fields: dict[str, Any], binary: memoryview) -> list[ListedFile]:
         map(headers.__getitem__, header_numbers),
         _cut(_blocks(dictionary_bytes, 5, dictionary_counts, sizes), dictionary_counts),
         _cut(batches, batch_counts),
+        _column(fields, "checksums", bool),
+        _column(fields, "compressed", bool),
     )
     return list(map(ListedFile._make, zip(*columns, strict=True)))
 
