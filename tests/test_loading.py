@@ -32,3 +32,10 @@ def test_no_package_loads_into_an_unsupported_tensorflow(package, tmp_path, run_
     result = run_python(f"import tensorflow, {package}", check=False)
     assert "needs TensorFlow 2.16 or a later 2.x, found 2.15.1" in result.stderr
     assert result.returncode == 1
+
+
+@pytest.mark.parametrize("package", ["tf_arrow_ops", "tf_darshan"])
+def test_a_pyarrow_too_new_for_numpy_names_the_command(package, run_python):
+    source = f"import numpy; numpy.__version__ = '1.26.4'; import {package}; {package}.load"
+    result = run_python(source, check=False)
+    assert result.stderr.endswith('run: pip install "pyarrow<26"\n')

@@ -10,6 +10,9 @@
 TensorFlow is imported only by the functions that need it.
 """
 
+from tf_ingest import _pyarrow  # noqa: F401
+
+# isort: split
 from tf_arrow_ops._format.bfloat16 import bfloat16
 from tf_arrow_ops._objects import (
     SerializationError,

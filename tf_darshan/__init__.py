@@ -12,6 +12,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tf_ingest import _pyarrow  # noqa: F401
+
+# isort: split
 from tf_darshan._capture import configure
 from tf_darshan._capture import join_tensorflow as _join_tensorflow
 from tf_darshan._findings.finding import Finding
