@@ -86,8 +86,11 @@ def lint(paths: Sequence[str], *, fix: bool) -> None:
     files = _files(paths)
     if not files:
         raise SystemExit(f"No files of the project under {' '.join(paths)}")
+    checks = list(_checks(files, fix))
+    if not paths:
+        checks.append(("import-linter", _run("lint-imports", "--no-cache", "--no-logo")))
     failed = []
-    for name, check in _checks(files, fix):
+    for name, check in checks:
         print(f"== {name}", flush=True)
         try:
             check()
