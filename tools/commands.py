@@ -10,9 +10,9 @@ from pathlib import Path
 
 from tools import ROOT
 from tools.build import Bazel
-from tools.fuzz import fuzz
 from tools.lint import lint
 from tools.provision import locking
+from tools.sanitizers import fuzz, sanitize
 from tools.wheel import build_distributions
 
 
@@ -27,14 +27,15 @@ def _build(packages: list[str]) -> None:
 
 
 def _test(arguments: list[str]) -> None:
-    """[//TARGET... | PYTEST ARGUMENTS]  run Bazel's tests and pytest, or only those named"""
+    """[//TARGET... | PYTEST ARGUMENTS]  run the native tests and pytest, or only those named"""
     bazel = Bazel()
     if any(argument.startswith("//") for argument in arguments):
         bazel.run("test", *arguments)
         return
     bazel.build_in_place()
     if not arguments:
-        bazel.run("test", "//...")
+        sanitize([])
+        fuzz(["--brief"])
     os.chdir(ROOT)
     _become_python("-m", "pytest", *(arguments or ["--numprocesses=2", "--dist=loadgroup"]))
 
@@ -62,6 +63,11 @@ def _bench(arguments: list[str]) -> None:
         subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
 
 
+def _docs(arguments: list[str]) -> None:
+    """[--site-dir DIR]  build the manual and the API reference, into build/site unless told"""
+    _become_python("-m", "mkdocs", "build", f"--config-file={ROOT / 'mkdocs.yml'}", *arguments)
+
+
 def _wheel(arguments: list[str]) -> None:
     """[DIR]  make the sdist and the wheel, in dist unless told"""
     wheel = build_distributions(Path(arguments[0]) if arguments else ROOT / "dist")
@@ -75,12 +81,11 @@ def _matrix(arguments: list[str]) -> None:
 
 def _sanitize(targets: list[str]) -> None:
     """[//TARGET...]  run the native tests under ASan with UBSan, and under TSan"""
-    for config in ("asan", "tsan"):
-        Bazel().run("test", f"--config={config}", "--keep_going", *(targets or ["//..."]))
+    sanitize(targets)
 
 
 def _fuzz(arguments: list[str]) -> None:
-    """[NAME...] [--seconds N]  run the fuzzers"""
+    """[NAME...] [--seconds N | --brief]  run the fuzzers"""
     fuzz(arguments)
 
 
@@ -114,6 +119,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
         _test,
         _lint,
         _bench,
+        _docs,
         _wheel,
         _matrix,
         _sanitize,

@@ -37,5 +37,5 @@ def _provisioned_clang(context):
     flags.append("-B%s/bin" % toolchain)
     context.file("BUILD", _CLANG_BUILD % (toolchain, clang + "/bin/clang", flags, [clang]))
 
-# libFuzzer needs clang. Only `./dev fuzz` reads this repository.
+# libFuzzer needs clang. Only the build under ASan reads this repository.
 provisioned_clang = repository_rule(implementation = _provisioned_clang)
