@@ -9,6 +9,7 @@ import contextlib
 import gzip
 import itertools
 import json
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -27,6 +28,7 @@ REMEDY = (
 _MOST_BYTES = 1 << 30  # Of a member, decompressed.
 _MOST_BATCH_ROWS = 2**31 - 1
 _GZIP = 16 + zlib.MAX_WBITS
+_LEADS_OUTSIDE = re.compile(r"(^|/)\.{0,2}(/|$)|\0")
 _Value = TypeVar("_Value")
 
 
@@ -201,8 +203,11 @@ def _files(fields: dict[str, Any], binary: memoryview) -> list[ListedFile]:
     batches = _blocks(batch_bytes, 4, batch_counts, sizes)
     rows = batches[:, 3]
     _require(((rows >= 0) & (rows <= _MOST_BATCH_ROWS)).all(), "a count of rows is absurd")
+    names = _column(fields, "name", str)
+    _require(len(set(names)) == len(names), "a file is listed twice")
+    _require(not any(map(_LEADS_OUTSIDE.search, names)), "a name leads out of the folder")
     columns = (
-        _column(fields, "name", str),
+        names,
         sizes,
         _column(fields, "etag", str, type(None)),
         map(dict(Format.__members__).__getitem__, _column(fields, "format", str)),
