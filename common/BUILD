@@ -1,4 +1,4 @@
-load("//tools/bazel:native.bzl", "unit_test")
+load("//tools/bazel:native.bzl", "fuzzer", "unit_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -77,4 +77,13 @@ unit_test(
     name = "entry_test",
     srcs = ["entry_test.cc"],
     deps = [":entry"],
+)
+
+fuzzer(
+    name = "value_fuzzer",
+    srcs = ["value_fuzzer.cc"],
+    deps = [
+        ":status",
+        ":value",
+    ],
 )

@@ -1,12 +1,10 @@
 """Runs the native tests and the fuzzers on instrumented builds."""
 
 import argparse
-import functools
 import importlib
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from tools import ROOT
@@ -33,19 +31,6 @@ def sanitize(targets: list[str]) -> None:
         bazel.run("test", "--config=tsan", "--keep_going", *targets)
 
 
-def _programs(bazel: Bazel) -> dict[str, Callable[[], list[str | Path]]]:
-    """Each fuzzer's command, by name. A native one is built when its command is asked for."""
-    labels = bazel.run("query", "attr(tags, fuzzer, //...)", capture=True).split()
-    built = functools.cache(lambda: bazel.outputs(labels, *_asan(bazel)).values())
-    programs: dict[str, Callable[[], list[str | Path]]] = {}
-    for name in (label.partition(":")[2] for label in labels):
-        programs[name] = functools.partial(lambda n: [p for p in built() if p.name == n], name)
-    for path in sorted(ROOT.glob("tests/**/*_fuzzer.py")):
-        command = [sys.executable, "-m", "tools.python_fuzzer", _module(path)]
-        programs[path.stem] = functools.partial(list, command)
-    return programs
-
-
 def _module(path: Path) -> str:
     return ".".join(path.relative_to(ROOT).with_suffix("").parts)
 
@@ -68,17 +53,28 @@ def fuzz(arguments: list[str]) -> None:
     parser.add_argument("--brief", action="store_true", help="a few seeded runs, on a new corpus")
     options = parser.parse_args(arguments)
 
-    programs = _programs(Bazel())
-    if unknown := set(options.names) - set(programs):
-        parser.error(f"no fuzzer {', '.join(sorted(unknown))}; there are {', '.join(programs)}")
+    bazel = Bazel()
+    labels = bazel.run("query", "attr(tags, fuzzer, //...)", capture=True).split()
+    native = {label.partition(":")[2]: label for label in labels}
+    python = {path.stem: _module(path) for path in sorted(ROOT.glob("tests/**/*_fuzzer.py"))}
+    known = native | python
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no fuzzer {', '.join(sorted(unknown))}; there are {', '.join(known)}")
+    names = options.names or list(known)
+    programs = {
+        name: [sys.executable, "-m", "tools.python_fuzzer", python[name]] for name in python
+    }
+    if chosen := [native[name] for name in names if name in native]:
+        built = bazel.outputs(chosen, *_asan(bazel)).values()
+        programs |= {program.name: [str(program)] for program in built}
     length = _BRIEF if options.brief else [f"-max_total_time={options.seconds}"]
-    for name in options.names or programs:
+    for name in names:
         work = ROOT / "build" / "fuzz" / name
         corpus = work / ("brief" if options.brief else "corpus")
         if options.brief:
             shutil.rmtree(corpus, ignore_errors=True)
         _seed(name, corpus)
         limits = [*length, "-timeout=10", "-rss_limit_mb=4096", f"-artifact_prefix={work}/"]
-        command = [*programs[name](), *limits, "-verbosity=0", "-print_final_stats=1", corpus]
+        command = [*programs[name], *limits, "-verbosity=0", "-print_final_stats=1", str(corpus)]
         print(f"== {name}: findings go to {work}", flush=True)
         subprocess.run(command, cwd=ROOT, check=True)
