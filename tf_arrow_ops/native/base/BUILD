@@ -16,6 +16,7 @@ cc_library(
 unit_test(
     name = "allocation_test",
     srcs = ["allocation_test.cc"],
+    tags = ["threads"],
     deps = [":base"],
 )
 

@@ -50,6 +50,7 @@ unit_test(
 unit_test(
     name = "read_ahead_test",
     srcs = ["read_ahead_test.cc"],
+    tags = ["threads"],
     deps = [":read_ahead"],
 )
 

@@ -14,6 +14,7 @@ cc_library(
 unit_test(
     name = "record_test",
     srcs = ["record_test.cc"],
+    tags = ["threads"],
     deps = [":record"],
 )
 

@@ -19,6 +19,7 @@ cc_library(
 unit_test(
     name = "disk_cache_test",
     srcs = ["disk_cache_test.cc"],
+    tags = ["threads"],
     deps = [
         ":cache",
         "//tf_s3e_filesystem/native/base:scratch_folder",

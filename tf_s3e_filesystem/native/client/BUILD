@@ -41,6 +41,7 @@ cc_library(
 unit_test(
     name = "client_test",
     srcs = glob(["*_test.cc"]),
+    tags = ["threads"],
     deps = [
         ":canned_server",
         ":client",

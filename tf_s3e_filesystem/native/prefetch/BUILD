@@ -39,6 +39,7 @@ unit_test(
         "fake_store.h",
         "reader_fixture.h",
     ],
+    tags = ["threads"],
     deps = [
         ":prefetch",
         "//tf_s3e_filesystem/native/base:scratch_folder",

@@ -26,6 +26,7 @@ unit_test(
         "multipart_upload_test.cc",
         "part_plan_test.cc",
     ],
+    tags = ["threads"],
     deps = [
         ":store",
         "//tf_s3e_filesystem/native/client:canned_server",

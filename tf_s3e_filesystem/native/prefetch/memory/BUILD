@@ -21,6 +21,7 @@ cc_library(
 unit_test(
     name = "memory_test",
     srcs = ["memory_test.cc"],
+    tags = ["threads"],
     deps = [
         ":memory",
         "//tf_s3e_filesystem/native/base:scratch_folder",
