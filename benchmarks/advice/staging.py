@@ -5,10 +5,10 @@ import re
 import tensorflow as tf
 
 import tf_darshan
+import tf_ingest_storage as storage
 from benchmarks.advice.testbed import MIB, capture, command, open_testbed, read_files
 from benchmarks.results import in_turn, report, target
 from examples.studies.malware import malware_sizes
-from tf_darshan import _storage
 from tf_darshan._staging.tier import Tier
 
 _FILES = 60
@@ -61,7 +61,7 @@ def run(runs: int) -> None:
 
 def _stage_largest(tier: Tier, paths: list[str], budget: int) -> None:
     chosen = []
-    for entry in sorted(_storage.stat_many(paths).values(), key=lambda entry: -entry.size):
+    for entry in sorted(storage.stat_many(paths).values(), key=lambda entry: -entry.size):
         if entry.size <= budget:
             chosen.append(entry)
             budget -= entry.size

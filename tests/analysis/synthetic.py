@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from tests.analysis.encoding import encode
-from tf_darshan import _record
+from tf_darshan import _counters, _record
 from tf_darshan._model.discovery import read_log_folder
 from tf_darshan._model.intervals import Intervals
 from tf_darshan._model.used_files import SIZE_EDGES
@@ -181,3 +181,30 @@ def read_stored(log_dir):
 
 def write_profile(log_dir, calls, spans=(), *, name="capture/node", **header):
     return save(make_space(make_record(calls, **header), spans), log_dir, name)
+
+
+def write_counters(log_dir, *, start=0.0, bucket_seconds=1.0, series, **header):
+    """A job's counters. `series` has a list for each column that is not all zeros."""
+    (buckets,) = set(map(len, series.values()))
+    fields = {
+        "host": "node",
+        "pid": 100,
+        "rank": 0,
+        "job_id": "",
+        "command": "train.py",
+        "scope": "fit",
+        "start_time": START_NS / 1e9 + start,
+        "seconds": buckets * bucket_seconds,
+        "finished": True,
+        "workers": 0,
+        "sees_waits": True,
+        "warnings": (),
+        "bucket_seconds": bucket_seconds,
+        "series": {n: np.array(series.get(n, [0] * buckets), float) for n in _counters.COLUMNS},
+    }
+    counters = _counters.Counters(**fields | header)
+    name = f"{start}_{counters.host}_{counters.pid}{_counters.SUFFIX}"
+    path = Path(log_dir, _counters.FOLDER, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(_counters.encode(counters))
+    return path

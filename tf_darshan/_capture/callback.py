@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 import tensorflow as tf
 
-from tf_darshan import _heap, _storage, _tracer
+import tf_ingest_storage as storage
+from tf_darshan import _heap, _tracer
 from tf_darshan._capture import sessions
 from tf_darshan._capture.scalars import ScalarWriter
 from tf_darshan._capture.windows import Windows
@@ -43,7 +44,7 @@ class Callback(tf.keras.callbacks.Callback):
         every_n_steps: int | None = None,
     ) -> None:
         super().__init__()
-        self._log_dir = _storage.normalize(log_dir)
+        self._log_dir = storage.normalize(log_dir)
         self._windows = Windows.parse(profile_batch, every_n_steps)
         self._fit: _Fit | None = None
 
@@ -177,7 +178,7 @@ class _Fit(sessions.Listener):
                     profile = read_profile(find_profile_files(path)[0])
                     if profile is None:
                         continue
-                    with _storage.open_file(path.removesuffix(SUFFIX) + ".darshan", "wb") as file:
+                    with storage.replacing(path.removesuffix(SUFFIX) + ".darshan") as file:
                         file.write(darshan_log(profile))
                     self._scalars = self._scalars or ScalarWriter(self._log_dir, profile.rank)
                     self._scalars.write(profile, step)

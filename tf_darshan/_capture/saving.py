@@ -14,7 +14,7 @@ import shutil
 import tempfile
 import uuid
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._model.discovery import CAPTURES_FOLDER, INCOMING_PREFIX, SUFFIX
 from tf_ingest import _paths
 
@@ -30,7 +30,7 @@ def incoming_folder(log_dir: str) -> str:
 def publish(incoming: str, log_dir: str) -> str | None:
     """Moves what TensorFlow wrote, and returns the profile's path. Raises OSError."""
     profile = None
-    for entry in list(_storage.walk(incoming)):
+    for entry in [each for each in storage.walk(incoming) if not each.is_directory]:
         relative = os.path.relpath(entry.path, incoming)
         if relative.startswith(CAPTURES_FOLDER) and relative.endswith(SUFFIX):
             target = profile = _claim(os.path.join(log_dir, relative))
@@ -62,9 +62,9 @@ def _claim(path: str) -> str:
 
 
 def _move(source: str, target: str) -> None:
-    _storage.make_directories(os.path.dirname(target))
+    storage.make_directories(os.path.dirname(target))
     if _paths.scheme_of(target):
-        with open(source, "rb") as reader, _storage.open_file(target, "wb") as writer:
+        with open(source, "rb") as reader, storage.replacing(target) as writer:
             shutil.copyfileobj(reader, writer, 8 << 20)
     else:
         shutil.move(source, target)

@@ -12,7 +12,8 @@ import os
 import weakref
 from typing import Any
 
-from tf_darshan import _storage, _tracer
+import tf_ingest_storage as storage
+from tf_darshan import _tracer
 from tf_darshan._capture import saving
 from tf_ingest._paths import PathError
 
@@ -43,7 +44,7 @@ class Session:
     """One capture, of which no listener hears."""
 
     def __init__(self, log_dir: str | os.PathLike[str], options: dict[str, Any]) -> None:
-        self._log_dir = _storage.normalize(log_dir)
+        self._log_dir = storage.normalize(log_dir)
         self._incoming = saving.incoming_folder(self._log_dir)
         self._native = _native_profiler().ProfilerSession()
         self._native.start(self._incoming, options)
@@ -113,7 +114,7 @@ def take_over_saving() -> None:
 def _as_tensorflow_takes(log_dir: str | os.PathLike[str]) -> str:
     """A job that runs without us must not fail with us, even on a URL that pathlib has spoiled."""
     try:
-        return _storage.normalize(log_dir)
+        return storage.normalize(log_dir)
     except PathError as error:
         _log.warning("The profile goes to a local folder: %s", error)
         return os.path.abspath(log_dir)

@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._cli.inputs import add_log_dir, read_profiles, warn
 from tf_darshan._darshan_log import darshan_log
 from tf_darshan._model.discovery import SUFFIX
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    output = _storage.normalize(arguments.output)
+    output = storage.normalize(arguments.output)
     taken: set[str] = set()
 
     def export(profile: StoredProfile) -> None:
@@ -30,8 +30,8 @@ def execute(arguments: argparse.Namespace) -> int:
         name = next(name for name in names if name not in taken)
         taken.add(name)
         log, path = darshan_log(profile), os.path.join(output, name)
-        _storage.make_directories(output)
-        with _storage.open_file(path, "wb") as file:
+        storage.make_directories(output)
+        with storage.replacing(path) as file:
             file.write(log)
         print(path)
         if profile.summary.s3["reads"] or profile.summary.s3["writes"]:

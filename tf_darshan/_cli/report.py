@@ -6,7 +6,7 @@ import argparse
 import json
 import sys
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._cli.inputs import add_log_dir, read_profiles, warn
 from tf_darshan._findings.examination import examine
 from tf_darshan._model.stored import StoredProfile
@@ -35,7 +35,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
     folder = read_profiles(arguments.logdir, work_out, under=arguments.under)
     if arguments.under is not None and not any(p.summary.mounts.num_rows for p in folder.profiles):
-        warn(f"no file in these profiles is under {_storage.normalize(arguments.under)}")
+        warn(f"no file in these profiles is under {storage.normalize(arguments.under)}")
     if arguments.json:
         print(json.dumps(json_report(folder), indent=2))
     elif arguments.html is not None:
@@ -43,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> int:
         if arguments.html == "-":
             sys.stdout.buffer.write(page)
         else:
-            with _storage.open_file(_storage.normalize(arguments.html), "wb") as file:
+            with storage.replacing(storage.normalize(arguments.html)) as file:
                 file.write(page)
             print(arguments.html)
     else:

@@ -13,7 +13,8 @@ import re
 import shlex
 import sys
 
-from tf_darshan import _storage, _tracer
+import tf_ingest_storage as storage
+from tf_darshan import _tracer
 from tf_darshan._cli.inputs import CommandError, warn
 from tf_darshan._units import counted
 from tf_ingest._loading import import_tensorflow
@@ -42,11 +43,11 @@ def execute(arguments: argparse.Namespace) -> int:
     if not arguments.duration or not arguments.piece:
         raise CommandError("--duration and --piece must be more than 0")
     try:
-        log_dir = _storage.normalize(arguments.logdir)
+        log_dir = storage.normalize(arguments.logdir)
         import_tensorflow("tf-darshan run")
         importlib.import_module("tf_s3e_filesystem")
         _tracer.configure()
-        _storage.make_directories(log_dir)
+        storage.make_directories(log_dir)
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise CommandError(error) from error
     from tf_darshan._capture.pieces import PiecewiseCapture

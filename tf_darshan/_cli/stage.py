@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from tqdm import tqdm
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._cli.inputs import CommandError, add_log_dir, read_profiles, warn
 from tf_darshan._report.terminal import paragraph
 from tf_darshan._staging.plan import Candidates, Measurements, Plan, PlanError, choose
@@ -73,9 +73,9 @@ def _candidates(log_dir: str, source: str | None, tier: Tier) -> Candidates:
     try:
         if source is None:
             return measurements.seen()
-        folder = _storage.normalize(source)
-        entries = (e for e in _storage.walk(folder) if not e.path.startswith(f"{tier.directory}/"))
-        return measurements.whole(folder, sorted(entries, key=lambda entry: entry.path))
+        folder = storage.normalize(source)
+        entries = storage.walk(folder, enter=lambda entry: entry.path != tier.directory)
+        return measurements.whole(folder, [entry for entry in entries if not entry.is_directory])
     except PlanError as error:
         raise CommandError(error) from error
 
@@ -91,7 +91,7 @@ def _described(plan: Plan, candidates: Candidates) -> str:
 
 
 def _stage(plan: Plan, budget: int, tier: Tier) -> list[str]:
-    found = _storage.stat_many(plan.paths)
+    found = storage.stat_many(plan.paths)
     failures, sources = [], {}
     for path in plan.paths:
         if path not in found:

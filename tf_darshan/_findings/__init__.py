@@ -18,6 +18,7 @@ from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
 from tf_darshan._findings.straggler import stragglers
 from tf_darshan._findings.verdict import Verdict
 from tf_darshan._model.grouping import Process, by_capture, by_process, process_of
+from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import StoredProfile
 
 __all__ = ["Diagnoser", "Diagnosis", "Finding", "diagnose"]
@@ -56,6 +57,9 @@ class Diagnoser:
         if not findings and (all_clear := verdict.not_io_bound()):
             findings.append(all_clear)
         return Diagnosis(line, findings)
+
+    def diagnose_job(self, job: Job) -> Diagnosis:
+        return self.diagnose(job.profiles) if job.profiles else Diagnosis("", [])
 
     def contention(self, profile: StoredProfile) -> tuple[Phase, Phase] | None:
         known = self._phases[profile.host, profile.rank]

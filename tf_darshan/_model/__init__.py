@@ -6,6 +6,7 @@
     waiting     how much of that I/O held the job up, from TensorFlow's own trace
     bandwidth   bytes over time
     grouping    which profiles belong together
+    jobs        each execution of a job: its counters from start to end, and its captures
 
 Nothing here imports TensorFlow.
 """

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
+from tf_darshan._counters import Counters
 from tf_darshan._model.columns import sum_by
 from tf_darshan._model.intervals import Intervals
 from tf_darshan._model.stored import StoredProfile
@@ -15,10 +17,11 @@ from tf_darshan._model.used_files import UsedFiles
 from tf_darshan._model.waiting import Waiting, merge_waiting
 
 Process = tuple[int, str, int]
+_Part = TypeVar("_Part", StoredProfile, Counters)
 _RANK_SKEW_SECONDS = 2.0  # Ranks of one job may miss each other's short captures by this much.
 
 
-def process_of(profile: StoredProfile) -> Process:
+def process_of(profile: StoredProfile | Counters) -> Process:
     return profile.rank, profile.host, profile.pid
 
 
@@ -30,12 +33,12 @@ def by_process(profiles: Sequence[StoredProfile]) -> dict[Process, list[StoredPr
     return groups
 
 
-def by_capture(profiles: Sequence[StoredProfile]) -> list[list[StoredProfile]]:
+def by_capture(profiles: Sequence[_Part]) -> list[list[_Part]]:
     """The processes that were captured together, oldest capture first, in order of rank.
 
     Each process names its folder after its own clock, so this goes by time and not by name.
     """
-    runs: dict[str, list[list[StoredProfile]]] = {}
+    runs: dict[str, list[list[_Part]]] = {}
     for profile in profiles:
         runs.setdefault(profile.run, []).append([profile])
     # Ranks may each have a log folder of their own, but those that share one belong together first.
@@ -69,7 +72,7 @@ def used_files(profiles: Sequence[StoredProfile]) -> UsedFiles:
     return UsedFiles.merged([profile.used_files for profile in profiles])
 
 
-def captured(profiles: Sequence[StoredProfile]) -> Intervals:
+def captured(profiles: Sequence[StoredProfile | Counters]) -> Intervals:
     """The times in which at least one of them was being captured."""
     starts = np.array([profile.start_time for profile in profiles])
     return Intervals.union(starts, starts + [profile.seconds for profile in profiles])
@@ -83,10 +86,10 @@ def ops(profiles: Sequence[StoredProfile]) -> pa.Table:
     return sum_by(pa.concat_tables([p.ops for p in profiles]), ["op"], order="io_seconds")
 
 
-def _joined(groups: list[list[StoredProfile]]) -> list[list[StoredProfile]]:
+def _joined(groups: list[list[_Part]]) -> list[list[_Part]]:
     """Each group's first member is its earliest."""
-    captures: list[list[StoredProfile]] = []
-    recent: list[list[StoredProfile]] = []  # Those that a group may still join, newest first.
+    captures: list[list[_Part]] = []
+    recent: list[list[_Part]] = []  # Those that a group may still join, newest first.
     for group in sorted(groups, key=lambda group: group[0].start_time):
         recent = [each for each in recent if _lateness(group, each) <= _RANK_SKEW_SECONDS]
         if capture := next((each for each in recent if _ran_beside(group, each)), None):
@@ -97,11 +100,11 @@ def _joined(groups: list[list[StoredProfile]]) -> list[list[StoredProfile]]:
     return captures
 
 
-def _lateness(group: Sequence[StoredProfile], capture: Sequence[StoredProfile]) -> float:
+def _lateness(group: Sequence[_Part], capture: Sequence[_Part]) -> float:
     return group[0].start_time - max(other.start_time + other.seconds for other in capture)
 
 
-def _ran_beside(group: Sequence[StoredProfile], capture: Sequence[StoredProfile]) -> bool:
+def _ran_beside(group: Sequence[_Part], capture: Sequence[_Part]) -> bool:
     if group[0].job_id != capture[0].job_id:
         return False
     if {each.rank for each in group}.isdisjoint(each.rank for each in capture):

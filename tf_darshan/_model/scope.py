@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._model.columns import Mask, as_mask, numbers, texts
 from tf_darshan._model.file_table import file_table
 from tf_darshan._model.timeline import Timeline
@@ -34,7 +34,7 @@ def as_on_disk(path: str) -> str:
 
 def is_under(paths: pa.Array, folder: str) -> Mask:
     """Whether each path is `folder` or lies below it, under either of its spellings."""
-    folder = _storage.normalize(folder)
+    folder = storage.normalize(folder)
     spellings = _paths.spellings(folder)
     if not _paths.scheme_of(folder):
         spellings.add(os.path.realpath(folder))

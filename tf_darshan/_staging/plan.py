@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._model.columns import RunningTable, is_in, merged_by, numbers
 from tf_darshan._model.cost_model import Cost, estimate_seconds
 from tf_darshan._model.file_table import passes
@@ -83,7 +83,7 @@ class Measurements:
             self._delay_share(files),
         )
 
-    def whole(self, folder: str, entries: Iterable[_storage.Entry]) -> Candidates:
+    def whole(self, folder: str, entries: Iterable[storage.Entry]) -> Candidates:
         """Every file of a data set, read once, at the cost that those seen in it had."""
         files = self._files()
         files = files.filter(is_under(files["path"].combine_chunks(), folder))

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from tf_darshan import _storage
+import tf_ingest_storage as storage
 from tf_darshan._staging.tier import Tier
 from tf_ingest import _paths
 from tf_ingest._loading import import_tensorflow
@@ -25,7 +25,7 @@ def prefer_staged(directory: str | os.PathLike[str]) -> Callable[..., Any]:
     tf = import_tensorflow("tf_darshan.prefer_staged")
     tier = Tier(directory)
     listed = tier.listed()
-    current = tier.current(_storage.stat_many(listed))
+    current = tier.current(storage.stat_many(listed))
     if not listed:
         warnings.warn(f"Nothing is staged in {tier.directory}", stacklevel=2)
     elif len(current) < len(listed):

@@ -15,9 +15,9 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from tf_darshan import _storage
-from tf_darshan._storage import Entry
+import tf_ingest_storage as storage
 from tf_ingest import _paths
+from tf_ingest_storage import Entry
 
 _LIST = "staged.jsonl"
 _VERSION = 1
@@ -28,7 +28,7 @@ _COPY_BYTES = 4 << 20
 
 class Tier:
     def __init__(self, directory: str | os.PathLike[str]) -> None:
-        self.directory = _storage.normalize(directory)
+        self.directory = storage.normalize(directory)
         if _paths.scheme_of(self.directory):
             raise ValueError(f"the fast tier must be a local folder, not {self.directory}")
         self._list = os.path.join(self.directory, _LIST)
@@ -59,7 +59,7 @@ class Tier:
                 with contextlib.suppress(ValueError, KeyError, TypeError):  # Cut short by a kill.
                     fields = json.loads(line)
                     if fields["version"] == _VERSION:
-                        entry = Entry(fields["path"], fields["size"], fields["mtime_ns"])
+                        entry = Entry(fields["path"], False, fields["size"], fields["mtime_ns"])
                         entries[entry.path] = entry
         return entries
 
@@ -69,7 +69,8 @@ class Tier:
         for path, entry in self.listed().items():
             with contextlib.suppress(OSError):
                 copy = self.copy_of(path)
-                if copy and sources.get(path) == entry and os.path.getsize(copy) == entry.size:
+                is_same = path in sources and _line(sources[path]) == _line(entry)
+                if copy and is_same and os.path.getsize(copy) == entry.size:
                     copies[path] = copy
         return copies
 
@@ -125,7 +126,7 @@ class Tier:
         partial, target = os.path.join(self._partial, name), self.copy_of(source.path)
         if target is None:
             raise OSError("its name has a part that is empty, . or ..")
-        with _storage.open_file(source.path) as reader, open(partial, "wb") as writer:
+        with storage.open_file(source.path) as reader, open(partial, "wb") as writer:
             while data := reader.read(_COPY_BYTES):
                 writer.write(data)
                 progress(len(data))
@@ -139,4 +140,5 @@ class Tier:
 
 
 def _line(entry: Entry) -> str:
-    return json.dumps({"version": _VERSION, **vars(entry)}) + "\n"
+    fields = {"path": entry.path, "size": entry.size, "mtime_ns": entry.mtime_ns}
+    return json.dumps({"version": _VERSION, **fields}) + "\n"
