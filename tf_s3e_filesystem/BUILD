@@ -9,6 +9,7 @@ shared_library(
         "s3e_*",
     ],
     deps = [
+        "//tf_s3e_filesystem/native/filesystem_api",
         "//tf_s3e_filesystem/native/plugin",
         "//tf_s3e_filesystem/native/read_api",
         "//tf_s3e_filesystem/native/runtime",

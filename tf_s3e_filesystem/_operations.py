@@ -1,19 +1,22 @@
-"""Operations on files and folders, with the meaning they have in `tf.io.gfile`."""
+"""Operations on files and folders, with the meaning they have in `tf.io.gfile`.
 
-import ctypes
-from collections.abc import Callable
+None needs TensorFlow, and each releases the GIL.
+"""
+
 from typing import NamedTuple
 
-from tf_s3e_filesystem._native import check, encode_url, function
+from tf_ingest._boundary import entry
+from tf_s3e_filesystem._native import library
 
-_URL = ctypes.c_char_p
-_TEXT_OUT = ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_size_t)
-_stat = function("s3e_stat", ctypes.c_int, _URL, *_TEXT_OUT)
-_list = function("s3e_list", ctypes.c_int, _URL, ctypes.c_bool, *_TEXT_OUT)
-_make_folders = function("s3e_make_folders", ctypes.c_int, _URL)
-_delete_file = function("s3e_delete_file", ctypes.c_int, _URL)
-_delete_tree = function("s3e_delete_tree", ctypes.c_int, _URL)
-_transfer = function("s3e_transfer", ctypes.c_int, _URL, _URL, ctypes.c_bool)
+_stat = entry(library, "s3e_stat")
+_list = entry(library, "s3e_list")
+_read_whole = entry(library, "s3e_read_whole")
+_commit = entry(library, "s3e_commit")
+_honours_conditions = entry(library, "s3e_honours_conditions")
+_make_folders = entry(library, "s3e_make_folders")
+_delete_file = entry(library, "s3e_delete_file")
+_delete_tree = entry(library, "s3e_delete_tree")
+_transfer = entry(library, "s3e_transfer")
 
 
 class Entry(NamedTuple):
@@ -21,45 +24,74 @@ class Entry(NamedTuple):
     is_directory: bool
     size: int
     mtime_ns: int  # 0 for a folder.
+    etag: str  # As the store gave it, quotes included. Empty for a folder.
 
 
-def _entries(call: Callable[..., int], *arguments: object) -> list[Entry]:
-    text, length = ctypes.c_void_p(), ctypes.c_size_t()
-    check(call(*arguments, text, length))
-    lines = ctypes.string_at(text, length.value).decode(errors="surrogateescape").split("\0")[:-1]
+def _entries(text: str) -> list[Entry]:
+    fields = iter(text.split("\0")[:-1])
     return [
-        Entry(path.rstrip("/"), kind == "d", int(size), int(mtime))
-        for kind, size, mtime, path in (line.split(" ", 3) for line in lines)
+        Entry(path.rstrip("/"), kind == "d", int(size), int(mtime), etag)
+        for path, kind, size, mtime, etag in zip(*[fields] * len(Entry._fields), strict=True)
     ]
 
 
 def stat(url: str) -> Entry:
-    return _entries(_stat, encode_url(url))[0]
+    return _entries(_stat(url=url))[0]
 
 
-def list_folder(url: str, *, recursive: bool = False) -> list[Entry]:
-    """In the order of the keys. Folders that only their contents imply are included."""
-    return _entries(_list, encode_url(url), recursive)
+def list_folder(url: str, *, recursive: bool = False, start_after: str = "") -> list[Entry]:
+    """In the order of the keys. Folders that only their contents imply are included.
+
+    With `start_after`, a path relative to the folder, only later keys are listed, and a missing
+    folder is taken for an empty one.
+    """
+    return _entries(_list(url=url, recursive=recursive, start_after=start_after))
+
+
+def read(url: str) -> tuple[bytes, str]:
+    """A small object's bytes and their ETag, in one request and past every cache."""
+    found = _read_whole(url=url)
+    return found["data"], found["etag"]
+
+
+def create(url: str, data: bytes) -> str:
+    """Writes a small object and returns its ETag, or raises FileExistsError."""
+    return _commit(url=url, data=bytes(data), etag="")
+
+
+def replace(url: str, data: bytes, etag: str) -> str:
+    """Like `create`, for an object that must still have that ETag; or else OSError with ESTALE."""
+    if not etag:
+        raise ValueError(f"replacing {url} needs its ETag")
+    return _commit(url=url, data=bytes(data), etag=etag)
+
+
+def honours_conditions(folder: str) -> bool:
+    """Whether only one of several simultaneous calls of `create` or `replace` can succeed.
+
+    It tries, in four requests. Where the answer is no, those two still look before they write.
+    """
+    return bool(_honours_conditions(url=folder))
 
 
 def make_folders(url: str) -> None:
-    check(_make_folders(encode_url(url)))
+    _make_folders(url=url)
 
 
 def delete_file(url: str) -> None:
-    check(_delete_file(encode_url(url)))
+    _delete_file(url=url)
 
 
 def delete_tree(url: str, *, keep_root: bool = False) -> None:
     """With `keep_root`, `url` must be a folder and is left empty."""
-    check(_delete_tree(encode_url(f"{url}/" if keep_root else url)))
+    _delete_tree(url=f"{url}/" if keep_root else url)
     if keep_root:
         make_folders(url)
 
 
 def copy(source: str, target: str) -> None:
-    check(_transfer(encode_url(source), encode_url(target), False))
+    _transfer(url=source, target=target, delete_source=False)
 
 
 def rename(source: str, target: str) -> None:
-    check(_transfer(encode_url(source), encode_url(target), True))
+    _transfer(url=source, target=target, delete_source=True)

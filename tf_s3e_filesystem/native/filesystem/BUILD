@@ -1,6 +1,7 @@
 load("//tools/bazel:native.bzl", "unit_test")
 
 package(default_visibility = [
+    "//tf_s3e_filesystem/native/filesystem_api:__pkg__",
     "//tf_s3e_filesystem/native/plugin:__pkg__",
     "//tf_s3e_filesystem/native/runtime:__pkg__",
 ])

@@ -33,7 +33,7 @@ Status MatchIn(const ObjectStore& store, const Path& folder, const Level& level,
   std::vector<Entry> entries;
   bool exists = false;
   RETURN_IF_ERROR(
-      ListMatching(store, folder, level.pattern.substr(0, wildcard), false, &entries, &exists));
+      ListMatching(store, folder, {false, level.pattern.substr(0, wildcard)}, &entries, &exists));
   const size_t start = folder.Prefix().size();
   for (const Entry& entry : entries) {
     if (level.folders_only && entry.kind != Kind::kFolder) continue;

@@ -103,12 +103,14 @@ Status WhyNoFolder(const ObjectStore& store, const Path& path) {
   return entry.kind == Kind::kFile ? IsAFile(path) : Missing(path);
 }
 
-Status ListMatching(const ObjectStore& store, const Path& folder, const std::string& stem,
-                    bool recursive, std::vector<Entry>* entries, bool* exists) {
+Status ListMatching(const ObjectStore& store, const Path& folder, const Selection& selection,
+                    std::vector<Entry>* entries, bool* exists) {
   const std::string prefix = folder.Prefix();
   std::map<std::string, Entry> found;
   *exists = false;
-  RETURN_IF_ERROR(store.List({folder.bucket, prefix + stem, !recursive}, [&](const ListPage& page) {
+  ListQuery query{folder.bucket, prefix + selection.stem, !selection.recursive};
+  if (!selection.start_after.empty()) query.start_after = prefix + selection.start_after;
+  RETURN_IF_ERROR(store.List(query, [&](const ListPage& page) {
     *exists = true;
     for (const ObjectInfo& object : page.objects) {
       AddEntries(object, prefix.size(), &found);
@@ -124,11 +126,12 @@ Status ListMatching(const ObjectStore& store, const Path& folder, const std::str
   return {};
 }
 
-Status ListFolder(const ObjectStore& store, const Path& folder, bool recursive,
+Status ListFolder(const ObjectStore& store, const Path& folder, const Selection& selection,
                   std::vector<Entry>* entries) {
   bool exists = false;
-  RETURN_IF_ERROR(ListMatching(store, folder, "", recursive, entries, &exists));
-  return exists || folder.IsRoot() ? Status() : WhyNoFolder(store, folder);
+  RETURN_IF_ERROR(ListMatching(store, folder, selection, entries, &exists));
+  return exists || folder.IsRoot() || !selection.start_after.empty() ? Status()
+                                                                     : WhyNoFolder(store, folder);
 }
 
 }  // namespace s3e

@@ -22,6 +22,14 @@ struct Entry {
   ObjectInfo object;
 };
 
+// Which of a folder's entries to list.
+struct Selection {
+  bool recursive = false;
+  // Only those whose path from the folder starts with `stem` and sorts after `start_after`.
+  std::string stem = {};
+  std::string start_after = {};
+};
+
 // A missing path is no failure, but a missing bucket is. Where a name is both
 // an object and a prefix, the object wins.
 Status Lookup(const ObjectStore& store, const Path& path, Entry* entry);
@@ -38,14 +46,14 @@ Status IsFolder(const ObjectStore& store, const Path& path, bool* is_folder);
 // The failure for a path that has turned out not to be a folder.
 Status WhyNoFolder(const ObjectStore& store, const Path& path);
 
-// The entries of `folder` whose names start with `stem`, in the order of their keys. A name that is
+// The selected entries of `folder`, in the order of their keys. A name that is
 // both an object and a prefix comes twice. A missing folder has none. `*exists` says whether the
 // listing held anything at all.
-Status ListMatching(const ObjectStore& store, const Path& folder, const std::string& stem,
-                    bool recursive, std::vector<Entry>* entries, bool* exists);
+Status ListMatching(const ObjectStore& store, const Path& folder, const Selection& selection,
+                    std::vector<Entry>* entries, bool* exists);
 
 // All entries of a folder that must exist, in the same way.
-Status ListFolder(const ObjectStore& store, const Path& folder, bool recursive,
+Status ListFolder(const ObjectStore& store, const Path& folder, const Selection& selection,
                   std::vector<Entry>* entries);
 
 }  // namespace s3e

@@ -42,6 +42,9 @@ Status ParsePath(std::string_view url, Path* path) {
   if (separator == std::string_view::npos || (scheme != "s3" && scheme != "s3e")) {
     return Invalid(url, "does not start with s3:// or s3e://");
   }
+  if (const size_t nul = url.find('\0'); nul != std::string_view::npos) {
+    return Invalid(url.substr(0, nul), "is followed by a NUL character");
+  }
   std::string_view rest = url.substr(separator + 3);
   const std::string_view bucket = TakeComponent(&rest);
   if (bucket.find('@') != std::string_view::npos || bucket.find(':') != std::string_view::npos) {

@@ -24,7 +24,7 @@ Status CheckFolderTarget(const ObjectStore& store, const Path& source, const Pat
   if (found == Kind::kFile) return IsAFile(target);
   std::vector<Entry> entries;
   if (found == Kind::kFolder) {
-    RETURN_IF_ERROR(ListFolder(store, target, false, &entries));
+    RETURN_IF_ERROR(ListFolder(store, target, {}, &entries));
   }
   if (entries.empty()) return {};
   return {Code::kFailedPrecondition, target.Url() + ": Directory not empty", ENOTEMPTY};
@@ -46,7 +46,7 @@ Status CopyFolder(const StorePtr& store, const Path& source, const Path& target,
     if (name.key.empty()) return Status();  // A bucket needs no marker.
     // Not every store can copy a marker.
     std::string etag;
-    return name.key.back() == '/' && object.size == 0 ? store->Put(name, {}, {}, &etag)
+    return name.key.back() == '/' && object.size == 0 ? store->Put(name, {}, {}, kAnything, &etag)
                                                       : CopyObject(store, object, name);
   });
 }

@@ -12,7 +12,7 @@ namespace {
 
 Status PutMarker(const ObjectStore& store, const Path& folder) {
   std::string etag;
-  return store.Put({folder.bucket, folder.Prefix()}, {}, {}, &etag);
+  return store.Put({folder.bucket, folder.Prefix()}, {}, {}, kAnything, &etag);
 }
 
 // A slash at the end must not hide a file that is in the way.

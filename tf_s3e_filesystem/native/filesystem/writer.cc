@@ -108,12 +108,12 @@ Status Writer::Prepare(const Path& path, WriteMode mode) {
   }
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
   if (entry.kind == Kind::kMissing) {
-    const Status created = store_->CreateEmpty(base_.name);
+    const Status created = store_->Put(base_.name, {}, {}, "", &base_.etag);
     placeholder_ = created.ok();
     dirty_ = !placeholder_;
     // A store with no conditional PUT shows the file at its first flush.
     if (created.code() == Code::kUnimplemented) return {};
-    if (created.code() != Code::kAlreadyExists) return created;
+    if (created.code() != Code::kFailedPrecondition) return created;
     // Another writer was quicker, and an append must keep its bytes.
     if (mode == WriteMode::kAppend) RETURN_IF_ERROR(store_->Head(base_.name, &entry.object));
   }
@@ -123,7 +123,7 @@ Status Writer::Prepare(const Path& path, WriteMode mode) {
   base_ = entry.object;
   if (base_.size >= kSmallestPart) return {};
   base_.size = 0;
-  return store_->GetSmall(entry.object, buffer_.get());
+  return store_->ReadEnd(entry.object, 0, buffer_.get());
 }
 
 Status Writer::Buffer(std::string_view bytes) {
@@ -184,7 +184,8 @@ Status Writer::Commit() {
 Status Writer::Publish() {
   if (doubt_) RETURN_IF_ERROR(SettleDoubt());
   if (!upload_ && base_.size == 0) {
-    RETURN_IF_ERROR(store_->Put(base_.name, {buffer_, *buffer_}, base_.metadata, &base_.etag));
+    RETURN_IF_ERROR(
+        store_->Put(base_.name, {buffer_, *buffer_}, base_.metadata, kAnything, &base_.etag));
   } else if (size_ > base_.size) {
     RETURN_IF_ERROR(SendBuffer());
     RETURN_IF_ERROR(upload_->Complete(&base_.etag));

@@ -48,7 +48,7 @@ Status Exists(const ObjectStore& store, const Path& path) {
 
 Status Children(const ObjectStore& store, const Path& path, std::vector<std::string>* names) {
   std::vector<Entry> entries;
-  RETURN_IF_ERROR(ListFolder(store, path, false, &entries));
+  RETURN_IF_ERROR(ListFolder(store, path, {}, &entries));
   const size_t start = path.Prefix().size();
   std::set<std::string> distinct;
   for (const Entry& entry : entries) distinct.insert(entry.object.name.key.substr(start));

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//tf_s3e_filesystem:__pkg__",
+    "//tf_s3e_filesystem/native/filesystem_api:__pkg__",
     "//tf_s3e_filesystem/native/plugin:__pkg__",
     "//tf_s3e_filesystem/native/read_api:__pkg__",
 ])
@@ -18,7 +19,6 @@ cc_library(
 cc_library(
     name = "runtime",
     srcs = [
-        "filesystem_api.cc",
         "runtime.cc",
         "settings.cc",
         "settings.h",

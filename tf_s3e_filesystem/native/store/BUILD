@@ -2,15 +2,16 @@ load("//tools/bazel:native.bzl", "unit_test")
 
 package(default_visibility = [
     "//tf_s3e_filesystem/native/filesystem:__pkg__",
+    "//tf_s3e_filesystem/native/filesystem_api:__pkg__",
     "//tf_s3e_filesystem/native/runtime:__pkg__",
 ])
 
 cc_library(
     name = "store",
-    srcs = [
-        "multipart_upload.cc",
-        "object_store.cc",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     deps = [
         "//tf_s3e_filesystem/native/base",

@@ -146,7 +146,7 @@ Status MultipartUpload::SendPart(Request request, uint64_t weight) {
   lock.unlock();
 
   request.query = "partNumber=" + std::to_string(index + 1) + "&" + query_;
-  SendWithRetries(store_->client_, std::move(request), cancellation,
+  SendWithRetries(store_->client(), std::move(request), cancellation,
                   [store = store_, parts = parts_, index, weight](const Reply& reply) {
                     parts->OnReply(index, reply);
                     store->gate().Leave(weight);

@@ -1,6 +1,7 @@
 #include "tf_s3e_filesystem/native/store/object_store.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
@@ -52,7 +53,26 @@ bool FitsXml(const std::string& key) {
   return std::none_of(key.begin(), key.end(), [](unsigned char c) { return c < ' '; });
 }
 
+ObjectInfo Described(const ObjectName& name, uint64_t size, const Reply& reply) {
+  ObjectInfo info{
+      name, size, std::string(reply.Header("etag")), ParseTime(reply.Header("last-modified")), {}};
+  for (const auto& header : reply.headers) {
+    if (IsMetadata(header.first)) info.metadata.push_back(header);
+  }
+  return info;
+}
+
+Status Changed(const ObjectName& name) {
+  return {Code::kFailedPrecondition, name.Url() + " was changed or deleted by another writer",
+          ESTALE};
+}
+
 }  // namespace
+
+Headers::value_type ConditionHeader(const std::string& expected) {
+  if (expected.empty()) return {"if-none-match", "*"};
+  return {"if-match", expected};
+}
 
 Reply ObjectStore::Send(Request request) const {
   const ObjectName name{request.bucket, request.key};
@@ -62,12 +82,40 @@ Reply ObjectStore::Send(Request request) const {
   return reply;
 }
 
+Reply ObjectStore::SendIf(const Expected& expected, Request request) const {
+  if (!expected) return Send(std::move(request));
+  const ObjectName name{request.bucket, request.key};
+  ObjectInfo found;
+  const Status looked = Head(name, &found);
+  if (looked.ok() || looked.code() == Code::kNotFound) {
+    if (BareEtag(found.etag) != BareEtag(*expected)) return Reply::Failure(Changed(name));
+  } else if (looked.code() != Code::kPermissionDenied) {
+    return Reply::Failure(looked);
+  }
+  request.headers.push_back(ConditionHeader(*expected));
+  Reply reply = Send(request);
+  if (reply.status.code() == Code::kUnimplemented) {
+    request.headers.pop_back();
+    return Send(std::move(request));
+  }
+  if (reply.http_status == 412 || reply.ErrorCode() == "NoSuchKey") reply.status = Changed(name);
+  return reply;
+}
+
 Request ObjectStore::ObjectRequest(const char* method, const ObjectName& name) const {
   Request request;
   request.method = method;
   request.bucket = name.bucket;
   request.key = name.key;
   request.headers = client_->config().customer_key_headers;
+  return request;
+}
+
+Request ObjectStore::RangeRequest(const ObjectInfo& object, ByteRange range) const {
+  Request request = ObjectRequest("GET", object.name);
+  request.headers.emplace_back("if-match", object.etag);
+  request.headers.emplace_back("range", "bytes=" + std::to_string(range.offset) + "-" +
+                                            std::to_string(range.offset + range.length - 1));
   return request;
 }
 
@@ -105,23 +153,35 @@ Status ObjectStore::Head(const ObjectName& name, ObjectInfo* info) const {
   if (!size) {
     return {Code::kInternal, name.Url() + ": the reply to HEAD gives no size"};
   }
-  *info = {
-      name, *size, std::string(reply.Header("etag")), ParseTime(reply.Header("last-modified")), {}};
-  for (const auto& header : reply.headers) {
-    if (IsMetadata(header.first)) info->metadata.push_back(header);
-  }
+  *info = Described(name, *size, reply);
   return {};
 }
 
-Status ObjectStore::GetSmall(const ObjectInfo& object, std::string* bytes) const {
-  Request request = ObjectRequest("GET", object.name);
-  request.headers.emplace_back("if-match", object.etag);
-  Reply reply = Send(std::move(request));
+Status ObjectStore::ReadWhole(const ObjectName& name, ObjectInfo* info, std::string* bytes) const {
+  Reply reply = Send(ObjectRequest("GET", name));
   RETURN_IF_ERROR(reply.status);
-  if (reply.body.size() != object.size) {
-    return {Code::kAborted, object.name.Url() + " changed while it was read"};
-  }
+  *info = Described(name, reply.body.size(), reply);
   *bytes = std::move(reply.body);
+  return {};
+}
+
+Status ObjectStore::ReadEnd(const ObjectInfo& object, uint64_t offset, std::string* bytes) const {
+  bytes->clear();
+  if (offset == object.size) return {};
+  Reply reply = Send(RangeRequest(object, {offset, object.size - offset}));
+  RETURN_IF_ERROR(reply.status);
+  if (reply.body.size() != object.size - offset) return Changed(object.name);
+  *bytes = std::move(reply.body);
+  return {};
+}
+
+Status ObjectStore::EndsWith(const ObjectInfo& object, uint64_t offset, std::string_view bytes,
+                             bool* same) const {
+  *same = false;
+  if (object.size != offset + bytes.size()) return {};
+  std::string stored;
+  RETURN_IF_ERROR(ReadEnd(object, offset, &stored));
+  *same = stored == bytes;
   return {};
 }
 
@@ -134,7 +194,8 @@ Status ObjectStore::List(const ListQuery& query, const std::function<bool(ListPa
   const std::string parameters =
       std::string(query.fold ? "delimiter=%2F&" : "") +
       "encoding-type=url&list-type=2&max-keys=" + std::to_string(query.page_size) +
-      "&prefix=" + EncodeParameter(query.prefix);
+      "&prefix=" + EncodeParameter(query.prefix) +
+      (query.start_after.empty() ? "" : "&start-after=" + EncodeParameter(query.start_after));
   const std::string context = "listing s3://" + query.bucket + "/" + query.prefix;
   std::string token;
   while (true) {
@@ -160,23 +221,29 @@ Status ObjectStore::List(const ListQuery& query, const std::function<bool(ListPa
   }
 }
 
-Status ObjectStore::Put(const ObjectName& name, Body body, const Headers& metadata,
-                        std::string* etag) const {
-  Request request = UploadRequest(name, std::move(body));
+Status ObjectStore::Put(const ObjectName& name, const Body& body, const Headers& metadata,
+                        const Expected& expected, std::string* etag) const {
+  Request request = UploadRequest(name, body);
   if (options_.checksums) {
-    request.headers.emplace_back("x-amz-checksum-crc32", Crc32Checksum(request.body.bytes));
+    request.headers.emplace_back("x-amz-checksum-crc32", Crc32Checksum(body.bytes));
   }
   DescribeNewObject(metadata, &request);
-  const Reply reply = Send(std::move(request));
-  *etag = reply.Header("etag");
-  return reply.status;
-}
+  const Reply reply = SendIf(expected, std::move(request));
+  if (reply.status.ok()) *etag = reply.Header("etag");
+  if (reply.attempts == 1 || reply.status.error_number() != ESTALE) return reply.status;
 
-Status ObjectStore::CreateEmpty(const ObjectName& name) const {
-  std::string etag;
-  Status status = Put(name, {}, {{"if-none-match", "*"}}, &etag);
-  if (status.code() != Code::kFailedPrecondition) return status;
-  return {Code::kAlreadyExists, name.Url() + " already exists"};
+  // The other writer may be an attempt of ours whose reply was lost.
+  ObjectInfo found;
+  const Status looked = Head(name, &found);
+  if (!looked.ok()) return looked.code() == Code::kNotFound ? reply.status : looked;
+  bool ours = std::all_of(metadata.begin(), metadata.end(), [&](const auto& header) {
+    return !StartsWith(header.first, "x-amz-meta-") ||
+           std::count(found.metadata.begin(), found.metadata.end(), header) > 0;
+  });
+  if (ours) RETURN_IF_ERROR(EndsWith(found, 0, body.bytes, &ours));
+  if (!ours) return reply.status;
+  *etag = found.etag;
+  return {};
 }
 
 Status ObjectStore::CopyWhole(const ObjectInfo& source, const ObjectName& target) const {

@@ -7,7 +7,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tf_s3e_filesystem/native/base/process_local.h"
@@ -38,12 +41,21 @@ struct ObjectInfo {
   Headers metadata;
 };
 
+// What a key must hold for a write to go ahead: the object with that ETag, or none if it is empty.
+// A write that finds something else fails with kFailedPrecondition and ESTALE.
+using Expected = std::optional<std::string>;
+inline constexpr std::nullopt_t kAnything = std::nullopt;
+
+Headers::value_type ConditionHeader(const std::string& expected);
+
 struct ListQuery {
   std::string bucket;
   std::string prefix;
   // Whether keys with a further slash are folded into `ListPage::prefixes`.
   bool fold = false;
   uint32_t page_size = 1000;
+  // Only keys that sort after this one.
+  std::string start_after = {};
 };
 
 struct ListPage {
@@ -60,16 +72,22 @@ class ObjectStore {
 
   Status Head(const ObjectName& name, ObjectInfo* info) const;
 
-  // All of that version of an object smaller than kSmallestPart.
-  Status GetSmall(const ObjectInfo& object, std::string* bytes) const;
+  // In one request, so only for a small object.
+  Status ReadWhole(const ObjectName& name, ObjectInfo* info, std::string* bytes) const;
+
+  // That version's bytes from `offset` to its end, in one request.
+  Status ReadEnd(const ObjectInfo& object, uint64_t offset, std::string* bytes) const;
+
+  // Whether that version's bytes from `offset` on are `bytes`.
+  Status EndsWith(const ObjectInfo& object, uint64_t offset, std::string_view bytes,
+                  bool* same) const;
 
   // `visit` takes each page that is not empty, and returns false to stop.
   Status List(const ListQuery& query, const std::function<bool(ListPage)>& visit) const;
 
-  Status Put(const ObjectName& name, Body body, const Headers& metadata, std::string* etag) const;
-
-  // kAlreadyExists, and nothing changes, if there is such an object.
-  Status CreateEmpty(const ObjectName& name) const;
+  // Sets `etag` only on success.
+  Status Put(const ObjectName& name, const Body& body, const Headers& metadata,
+             const Expected& expected, std::string* etag) const;
 
   // Copies that version of `source`, which a listing may have described, in one
   // request.
@@ -83,22 +101,27 @@ class ObjectStore {
 
   const UploadOptions& options() const { return options_; }
 
- private:
-  friend class MultipartUpload;
+  // The rest is for this folder's other files.
 
   // With the customer's key, so only for calls that touch an object's bytes.
   Request ObjectRequest(const char* method, const ObjectName& name) const;
+  Request RangeRequest(const ObjectInfo& object, ByteRange range) const;
   Request UploadRequest(const ObjectName& name, Body body) const;
   Request CopyRequest(const ObjectInfo& source, const ObjectName& target) const;
   void DescribeNewObject(const Headers& metadata, Request* request) const;
-  Status DeleteBatch(const std::string& bucket, const std::vector<std::string>& keys,
-                     std::vector<std::string>* remaining) const;
   Reply Send(Request request) const;
+  // Looks first, because many stores ignore some conditions, or refuse them as not implemented.
+  Reply SendIf(const Expected& expected, Request request) const;
+  const std::shared_ptr<Client>& client() const { return client_; }
   PartGate& gate() const { return gate_.Get(options_.part_size * options_.concurrency); }
 
   // A store may work for a while before it answers a write, and the kernel's
   // send buffer hides progress on a slow link.
   static constexpr int kWritePatience = 6;
+
+ private:
+  Status DeleteBatch(const std::string& bucket, const std::vector<std::string>& keys,
+                     std::vector<std::string>* remaining) const;
 
   const std::shared_ptr<Client> client_;
   const UploadOptions options_;

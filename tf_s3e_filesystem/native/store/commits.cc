@@ -1,0 +1,46 @@
+#include "tf_s3e_filesystem/native/store/commits.h"
+
+#include <cerrno>
+#include <random>
+
+namespace s3e {
+namespace {
+
+std::string UniqueText() {
+  std::random_device random;
+  return std::to_string(random()) + "-" + std::to_string(random()) + "-" + std::to_string(random());
+}
+
+}  // namespace
+
+Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes,
+              const std::string& old_etag, std::string* etag) {
+  // Tells an attempt whose reply was lost from a rival's write of the same bytes.
+  const Headers mark = {{"x-amz-meta-s3e-commit", UniqueText()}};
+  Status status = store.Put(name, Body::Of(bytes), mark, old_etag, etag);
+  if (status.error_number() != ESTALE || !old_etag.empty()) return status;
+  return {Code::kAlreadyExists, name.Url() + ": File exists"};
+}
+
+Status ProbeConditions(const ObjectStore& store, const std::string& bucket,
+                       const std::string& prefix, bool* honoured) {
+  const ObjectName name{bucket, prefix + ".probe-" + UniqueText()};
+  std::string etag;
+  RETURN_IF_ERROR(store.Put(name, {}, {}, kAnything, &etag));
+  Status status;
+  *honoured = true;
+  for (const char* wrong : {"", "\"00000000000000000000000000000000\""}) {
+    Request request = store.UploadRequest(name, {});
+    store.DescribeNewObject({ConditionHeader(wrong)}, &request);
+    const Status answer = store.Send(std::move(request)).status;
+    if (answer.code() == Code::kFailedPrecondition) continue;
+    *honoured = false;
+    if (answer.code() != Code::kUnimplemented) status = answer;
+    break;
+  }
+  // A role that may not delete can still commit.
+  const Status deleted = store.Delete(name);
+  return !status.ok() || deleted.code() == Code::kPermissionDenied ? status : deleted;
+}
+
+}  // namespace s3e

@@ -1,0 +1,26 @@
+// Create-if-absent and replace-if-unchanged, with which writers that share a folder agree.
+
+#ifndef TF_S3E_FILESYSTEM_NATIVE_STORE_COMMITS_H_
+#define TF_S3E_FILESYSTEM_NATIVE_STORE_COMMITS_H_
+
+#include <string>
+
+#include "tf_s3e_filesystem/native/base/status.h"
+#include "tf_s3e_filesystem/native/store/object_store.h"
+
+namespace s3e {
+
+// Writes `bytes` if the object has the ETag `old_etag`, or else fails with ESTALE. An empty
+// `old_etag` asks that there be no object, or else kAlreadyExists.
+Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes,
+              const std::string& old_etag, std::string* etag);
+
+// Whether the store itself refuses a write whose condition is false. Where it does not, two commits
+// at one moment can both succeed. Writes and deletes a hidden object whose key starts with
+// `prefix`.
+Status ProbeConditions(const ObjectStore& store, const std::string& bucket,
+                       const std::string& prefix, bool* honoured);
+
+}  // namespace s3e
+
+#endif  // TF_S3E_FILESYSTEM_NATIVE_STORE_COMMITS_H_
