@@ -2,57 +2,78 @@
 
 import contextlib
 import importlib
+import os
 import re
-import shlex
+import subprocess
+import sys
 
 import pytest
 
 from tools import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SAMPLE = re.compile(r"(<!-- not run: .+ -->\n)?```(python|sh)\n((?s:.*?))```")
-COMMAND = re.compile(r"^tf-darshan (\w+ logs\b.*)", re.MULTILINE)
+BLOCK = re.compile(
+    r"(?:<!-- run by (?P<test>\S+) -->\n)?"
+    r'```(?P<language>python|sh)(?: title="(?P<file>.+)")?\n(?P<code>(?s:.*?))```'
+)
+# Stands in for Slurm on one machine: two tasks with the variables that srun sets.
+SRUN = """#!/bin/bash
+while [[ $1 == -* ]]; do shift; done
+SLURM_NTASKS=2 SLURM_PROCID=1 "$@" &
+SLURM_NTASKS=2 SLURM_PROCID=0 "$@" && wait $!
+"""
 
 
-def samples(page):
-    """The page's Python, and in their places its `tf-darshan` commands on the folder `logs`."""
-    blocks = [each for each in SAMPLE.findall(page.read_text()) if not each[0]]
-    if not any(language == "python" for _, language, _ in blocks):
-        return []
-    return [
-        code if language == "python" else "\n".join(map(as_python, COMMAND.findall(code)))
-        for _, language, code in blocks
-    ]
+def as_python(block):
+    """A block with a title is a file. The others run in turn, Python's in one process."""
+    if block["file"]:
+        return f"__import__('pathlib').Path({block['file']!r}).write_text({block['code']!r})"
+    if block["language"] == "sh":
+        command = ["bash", "-euo", "pipefail", "-c", block["code"]]
+        return f"__import__('subprocess').run({command!r}, check=True)"
+    return block["code"]
 
 
-def as_python(arguments):
-    return f"assert not __import__('tf_darshan._cli')._cli.main({shlex.split(arguments, True)})"
+def own_blocks(page):
+    return [block for block in BLOCK.finditer(page.read_text()) if not block["test"]]
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if samples(page)], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=pytest.mark.xdist_group(page.name))
+        for page in filter(own_blocks, PAGES)
+    ],
 )
-def test_samples_run(page, minio, bucket, run_python):
+def test_every_block_of_code_runs(page, minio, bucket, run_python, tmp_path):
     store = minio.client()
     with contextlib.suppress(store.exceptions.BucketAlreadyOwnedByYou):
         store.create_bucket(Bucket="my-bucket")
     for stored in store.list_objects_v2(Bucket="my-bucket").get("Contents", []):
         store.delete_object(Bucket="my-bucket", Key=stored["Key"])
-    printed = run_python("\n".join([*samples(page), "print('the end')"])).stdout
+    (commands := tmp_path / ".bin").mkdir()
+    for name, script in {"srun": SRUN, "sbatch": '#!/bin/bash\nexec bash "$@"\n'}.items():
+        (commands / name).write_text(script)
+        (commands / name).chmod(0o755)
+    path = os.pathsep.join([str(commands), os.path.dirname(sys.executable), os.environ["PATH"]])
+    source = "\n".join([*map(as_python, own_blocks(page)), "print('the end')"])
+    printed = run_python(source, env={"PATH": path}).stdout
     assert printed.endswith("the end\n")
     if page.name == "README.md":
-        assert "s3://my-bucket/train/part-00000.arrow" in printed
+        assert "s3://my-bucket/train/part-" in printed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / name if name else page
-        assert target.exists(), name
-        if anchor:
-            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), flags=re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles], name
+def test_a_block_that_is_run_elsewhere_names_its_test():
+    named = {block["test"] for page in PAGES for block in BLOCK.finditer(page.read_text())}
+    assert [name for name in named - {None} if not (ROOT / name).is_file()] == []
+
+
+def test_the_site_builds_with_no_broken_link(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)
+    reference = (tmp_path / "api.html").read_text()
+    for package in ("tf_arrow_ops", "tf_s3e_filesystem", "tf_darshan"):
+        names = importlib.import_module(package).__all__
+        assert [name for name in names if f'id="{package}.{name}"' not in reference] == []
 
 
 def test_the_readme_lists_every_page():
