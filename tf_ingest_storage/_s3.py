@@ -13,7 +13,7 @@ from tf_s3e_filesystem._reader import ObjectReader
 
 
 def _entry(path: str, found: _operations.Entry) -> Entry:
-    return Entry(path, found.is_directory, found.size, found.mtime_ns)
+    return Entry(path, found.is_directory, found.size, found.mtime_ns, found.etag)
 
 
 def stat(path: str) -> Entry:
@@ -47,6 +47,11 @@ def writing(path: str) -> AbstractContextManager[Output]:
 
 
 replacing = writing
+creates_exclusively = _operations.honours_conditions
+
+
+def create(path: str, data: bytes) -> None:
+    _operations.create(path, data)
 
 
 def make_directories(folder: str) -> None:
