@@ -1,6 +1,6 @@
 """A dataset's `_manifest` folder: numbered commits, and a claim for each writer under way.
 
-The commit with the highest number is the dataset. docs/shard-format.md gives the protocol, and
+The commit with the highest number is the dataset. docs/manifest-format.md gives the protocol, and
 `_write/transaction.py` is its writing half.
 """
 
@@ -18,7 +18,7 @@ from tf_ingest._status import Code, Status
 FOLDER = "_manifest"
 _WRITER = r"\d{8}T\d{6}Z-[0-9a-f]{12}"
 # Shards of version 1 have no writer in their names.
-SHARD = re.compile(rf"part-(?:(?P<writer>{_WRITER})-)?\d{{5,}}\.arrow")
+SHARD = re.compile(rf"part-(?:(?P<appender>{_WRITER})-)?\d{{5,}}(?:-(?P<writer>{_WRITER}))?\.arrow")
 _COMMIT = re.compile(r"(\d{10})\.gz")
 _CLAIM = re.compile(rf"writer-(?P<writer>{_WRITER})\.(?P<kind>append|replace)")
 _USUAL_HEAD_BYTES = 64 << 10
@@ -30,13 +30,22 @@ def new_writer() -> str:
     return f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(6)}"
 
 
-def shard_name(writer: str, number: int) -> str:
-    return f"part-{writer}-{number:05}.arrow"
+def shard_name(writer: str, number: int, *, appends: bool) -> str:
+    return f"part-{writer}-{number:05}.arrow" if appends else f"part-{number:05}-{writer}.arrow"
+
+
+def lasting_name(name: str) -> str:
+    """A file's name, less what would differ if the same dataset were written again.
+
+    No two files of one dataset share it, since an appender's shards keep their whole names.
+    """
+    shard = SHARD.fullmatch(name)
+    return name.replace(f"-{shard['writer']}", "") if shard and shard["writer"] else name
 
 
 def writer_of(name: str) -> str | None:
     shard = SHARD.fullmatch(name)
-    return shard["writer"] if shard else None
+    return shard["writer"] or shard["appender"] if shard else None
 
 
 class Claim(NamedTuple):

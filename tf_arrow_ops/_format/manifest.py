@@ -1,4 +1,4 @@
-"""The bytes of one commit of a manifest. docs/shard-format.md specifies them.
+"""The bytes of one commit of a manifest. docs/manifest-format.md specifies them.
 
 A commit is two gzip members, so that each has a checksum and a writer can stop after the first:
 the `Head`, and a run of files with all that planning needs of them.

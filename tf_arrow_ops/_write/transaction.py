@@ -1,4 +1,4 @@
-"""One writer's way from its claim to its commit. docs/shard-format.md gives the protocol.
+"""One writer's way from its claim to its commit. docs/manifest-format.md gives the protocol.
 
 The only step that decides anything is creating the next numbered commit, which one writer alone
 can do. A writer that stops before it has changed nothing, and after it only tidying is left.
@@ -79,7 +79,8 @@ class Transaction:
                 storage.remove(self._claim)
 
     def new_shard(self) -> str:
-        self._shards.append(storage.join(self.folder, shard_name(self._writer, len(self._shards))))
+        name = shard_name(self._writer, len(self._shards), appends=self._mode is Mode.APPEND)
+        self._shards.append(storage.join(self.folder, name))
         return self._shards[-1]
 
     def commit(self, change: Callable[[Head], Change]) -> None:
