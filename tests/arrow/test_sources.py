@@ -15,7 +15,6 @@ from pyarrow import feather
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow.reading import batches_of, ids_of, ipc_bytes, rows_of, write_ipc
-from tf_arrow_ops._format.shard import _header
 
 NAMES = ["a", "a name that is longer than a view", "a"]
 DATA = {"id": [0, 1, 2], "name": NAMES, "tokens": [[1], [], [2, 3]]}
@@ -264,8 +263,14 @@ def test_compression_as_arrow_0_17_declared_it(tmp_path, codec):
     data = sink.getvalue().to_pybytes()
     _, message = pa.ipc.MessageReader.open_stream(data)
     old = bytearray(message.metadata)
-    batch = _header(old)
-    vtable = batch - int.from_bytes(old[batch : batch + 4], "little", signed=True)
+
+    def number(at, size=4):
+        return int.from_bytes(old[at : at + size], "little", signed=True)
+
+    root = number(0)
+    header = root + number(root - number(root) + 8, 2)
+    batch = header + number(header)
+    vtable = batch - number(batch)
     old[vtable + 10 : vtable + 12] = bytes(2)  # RecordBatch.compression came later.
     (tmp_path / "old").write_bytes(data.replace(message.metadata.to_pybytes(), old))
     assert pa.ipc.open_stream(tmp_path / "old").read_all().equals(TABLE)

@@ -16,6 +16,7 @@ pytestmark = [pytest.mark.xdist_group("wheel"), pytest.mark.timeout(1200)]
 EXPORTS = {
     "tf_s3e_filesystem/libtf_s3e.so": ["s3e_*", "TF_InitPlugin", "TfIngest*"],
     "tf_arrow_ops/libtf_arrow_ops.so": ["TfArrow*", "TfIngest*"],
+    "tf_arrow_ops/libtf_arrow_registrar.so": [],
     "tf_arrow_ops/_objects/_native.abi3.so": ["PyInit__native"],
     "tf_darshan/libtf_darshan.so": ["TfDarshan*", "TF_InitProfiler", "TfIngest*"],
 }

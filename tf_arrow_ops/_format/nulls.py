@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library import binding
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ def _check(name: str, value: Any, reached: Sequence[FlatTensor], unselected: set
 
 def null_rules(
     tensors: Sequence[FlatTensor], fill_nulls: Any, other_names: Sequence[str]
-) -> list[bytes]:
-    """A packed NullRule for each tensor.
+) -> list[dict[str, Any]]:
+    """A NullRule for each tensor.
 
     One value for all columns need not fit them all: where it does not, a null is an error.
     """
@@ -112,5 +112,7 @@ def null_rules(
         name = flat.names()[0]
         misfit = "" if value is None else f", and {value!r} does not fit {flat.dtype}"
         complaint = f"column {name!r} has nulls{misfit}; pass fill_nulls={{{name!r}: VALUE}}"
-        rules.append(wire.pack(False, complaint) if stored is None else wire.pack(True, stored))
+        rules.append(
+            {"filled": stored is not None, "text": complaint if stored is None else stored}
+        )
     return rules

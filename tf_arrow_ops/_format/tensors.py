@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from tf_arrow_ops._format import bfloat16
 from tf_arrow_ops._format.nulls import FlatTensor, null_rules
-from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library import binding
+from tf_ingest._values import encode
 
 _MAX_DEPTH = 32
 
@@ -84,7 +85,7 @@ class Columns:
         }
         self.dtypes = [self._tf.as_dtype(flat.dtype) for flat in self._flat]
         rules = null_rules(self._flat, fill_nulls, other_names)
-        self.attribute = wire.pack(message.to_pybytes()) + wire.pack_list(rules)
+        self.attribute = encode({"version": 2, "schema": message.to_pybytes(), "nulls": rules})
 
     def assemble(self, tensors: Sequence[Any], rows: int | None) -> dict[str, Any]:
         flat = iter(tensors)

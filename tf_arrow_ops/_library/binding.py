@@ -1,36 +1,26 @@
-"""libtf_arrow_ops.so as Python sees it. The other half is native/ops/python_entry.cc."""
+"""libtf_arrow_ops.so as Python sees it. It needs no TensorFlow. The other half is native/python."""
 
+import atexit
 import ctypes
 import enum
 import functools
-from collections.abc import Sequence
+import importlib
+import weakref
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from tf_arrow_ops._library import wire
+import tf_ingest_storage as storage
+from tf_ingest._boundary import Served, entry
 from tf_ingest._loading import import_tensorflow, load_library
+from tf_ingest._status import Code, Status
 
-_LIBRARY = Path(__file__).parent.with_name("libtf_arrow_ops.so")
-_REPLY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64)
-_ERRORS = {
-    1: "CancelledError",
-    3: "InvalidArgumentError",
-    4: "DeadlineExceededError",
-    5: "NotFoundError",
-    7: "PermissionDeniedError",
-    8: "ResourceExhaustedError",
-    9: "FailedPreconditionError",
-    10: "AbortedError",
-    12: "UnimplementedError",
-    13: "InternalError",
-    14: "UnavailableError",
-    15: "DataLossError",
-    16: "UnauthenticatedError",
-}
+LIBRARY = Path(__file__).parent.with_name("libtf_arrow_ops.so")
 
 
 class Format(enum.IntEnum):
@@ -54,70 +44,114 @@ class FileIndex:
     layout: bytes  # Equal for Arrow files whose batches are laid out alike.
     dictionaries: NDArray[np.int64]  # Offset, metadata bytes, body bytes, id, is delta.
     batches: NDArray[np.int64]  # Offset, metadata bytes, body bytes, rows.
+    checksums: bool
+    compressed: bool  # Some batch is.
 
 
 def tensorflow() -> Any:
     return import_tensorflow("tf_arrow_ops")
 
 
+def _read_range(path: str, offset: int, length: int, out: int) -> None:
+    space = memoryview((ctypes.c_char * length).from_address(out)).cast("B")
+    with storage.open_ranges(path) as file:
+        done = 0
+        while done < length:
+            if not (count := file.read_into(offset + done, space[done:])):
+                message = f"truncated: expected {length} bytes at offset {offset}, found {done}"
+                raise Status(Code.DATA_LOSS, message).exception()
+            done += count
+
+
+_served: dict[str, Callable[..., Any]] = {"read_range": _read_range}
+_HOST = Served(lambda function, **arguments: _served[function](**arguments))
+
+
+def serve(name: str, function: Callable[..., Any]) -> None:
+    """Answers the library's threads: see native/source/python_host.h."""
+    _served[name] = function
+
+
 @functools.cache
-def load() -> tuple[Any, ctypes.CDLL]:
-    """The ops' module and the library. Ops are registered as it loads, so TensorFlow loads it."""
-    tf = tensorflow()
-    try:
-        ops = tf.load_op_library(str(_LIBRARY))
-    except tf.errors.OpError as error:
-        load_library(_LIBRARY)  # Has the better message for a missing or unloadable file.
-        raise ImportError(f"Cannot load {_LIBRARY.name}: {error.message}") from error
-    library = load_library(_LIBRARY)
-    library.TfArrowRegistrationFailure.restype = ctypes.c_char_p
-    if failure := library.TfArrowRegistrationFailure():
-        raise ImportError(f"Cannot register the ops of {_LIBRARY.name}: {failure.decode()}")
-    return ops, library
+def load() -> ctypes.CDLL:
+    library = load_library(LIBRARY)
+    set_host = entry(library, "TfArrowSetHost")
+    set_host(address=_HOST.address)
+    atexit.register(set_host, address=0)
+    return library
 
 
-def _call(function: str, request: bytes) -> list[bytes]:
-    replies: list[bytes] = []
+@functools.cache
+def function(name: str) -> Callable[..., Any]:
+    return entry(load(), f"TfArrow{name}")
 
-    @_REPLY
-    def reply(data: int | None, size: int) -> None:
-        # ctypes.string_at stops at 2 GiB.
-        replies.append((ctypes.c_char * size).from_address(data or 0).raw)
 
-    code = getattr(load()[1], function)(request, ctypes.c_int64(len(request)), reply)
-    if code != 0:
-        error = getattr(tensorflow().errors, _ERRORS.get(code, "UnknownError"))
-        raise error(None, None, replies[-1].decode(errors="replace"))
-    return replies
+def _reachable(version: FileVersion) -> FileVersion:
+    if storage.is_s3(version.path):
+        importlib.import_module("tf_s3e_filesystem")
+    elif version.size < 0 and not storage.is_local(version.path):
+        return version._replace(size=storage.stat(version.path).size)
+    return version
 
 
 def index_file(version: FileVersion) -> FileIndex:
-    reply = wire.Reader(*_call("TfArrowIndexFile", wire.pack(*version)))
+    found = function("IndexFile")(version=_reachable(version))
     return FileIndex(
-        FileVersion(version.path, reply.integer(), reply.text()),
-        Format(reply.integer()),
-        reply.string(),
-        reply.string(),
-        np.frombuffer(reply.string(), np.int64).reshape(-1, 5),
-        np.frombuffer(reply.string(), np.int64).reshape(-1, 4),
+        FileVersion(version.path, found["size"], found["etag"]),
+        Format(found["format"]),
+        found["header"],
+        found["layout"],
+        np.frombuffer(found["dictionaries"], np.int64).reshape(-1, 5),
+        np.frombuffer(found["batches"], np.int64).reshape(-1, 4),
+        bool(found["checksums"]),
+        bool(found["compressed"]),
     )
 
 
-def read_ranges(version: FileVersion, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
+def verify_file(version: FileVersion) -> bool:
+    """Checks every byte of a shard. False, at once, for a file that has no checksums."""
+    return bool(function("VerifyFile")(version=_reachable(version)))
+
+
+class _Owner:
+    def __init__(self, handle: int) -> None:
+        weakref.finalize(self, function("ReleaseRanges"), owner=handle).atexit = False
+
+
+def read_ranges(version: FileVersion, ranges: Sequence[tuple[int, int]]) -> list[pa.Buffer]:
     """Each (offset, length), fetched side by side if the file is remote."""
-    packed = wire.pack_list([wire.pack(*each) for each in ranges])
-    return _call("TfArrowReadRanges", wire.pack(*version) + packed)
+    read = function("ReadRanges")(version=_reachable(version), ranges=list(ranges))
+    owner = _Owner(read["owner"])
+    return [
+        pa.foreign_buffer(address, length, owner) if length else pa.py_buffer(b"")
+        for address, (_, length) in zip(read["addresses"], ranges, strict=True)
+    ]
+
+
+def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int]:
+    """A batch or a dictionary that has passed its checksums and the limit on growth.
+
+    Also gives its size when decompressed.
+    """
+    read = function("ReadMessage")(
+        version=_reachable(index.version),
+        block=list(block),
+        checksums=index.checksums,
+        format=index.format,
+        header=index.header if index.checksums else b"",
+    )
+    data = pa.foreign_buffer(read["address"], int(block[1] + block[2]), _Owner(read["owner"]))
+    return data, read["decoded_bytes"]
 
 
 def check_plan(schedule: bytes, plan: bytes, columns: bytes) -> None:
     """Raises now what the op would raise at its first step."""
-    _call("TfArrowCheckPlan", wire.pack(schedule, columns, plan))
+    function("CheckPlan")(schedule=schedule, plan=plan, columns=columns)
 
 
 def count_steps(schedule: bytes, worker: int, workers: int) -> int:
-    request = wire.pack(schedule, worker, workers)
-    return wire.Reader(*_call("TfArrowCountSteps", request)).integer()
+    return function("CountSteps")(schedule=schedule, worker=worker, workers=workers)
 
 
 def check_expansion(context: str, stored_bytes: int, decoded_bytes: int) -> None:
-    _call("TfArrowCheckExpansion", wire.pack(context, stored_bytes, decoded_bytes))
+    function("CheckExpansion")(context=context, stored=stored_bytes, decoded=decoded_bytes)

@@ -1,14 +1,16 @@
 """Writes the attribute that native/dataset/plan.h reads."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from tf_arrow_ops import _storage
 from tf_arrow_ops._format.tensors import select
-from tf_arrow_ops._library import wire
 from tf_arrow_ops._sources.parts import Part
 from tf_arrow_ops._sources.source import FilePlan, StoredBatch, blaming
+from tf_ingest._values import encode
 
 READ_MODES = ("auto", "mmap", "pread")
 
@@ -46,28 +48,37 @@ def write_plan(
 
     schema_numbers: dict[bytes, int] = {}
     partition_numbers: dict[bytes, int] = {}
-    schemas: list[bytes] = []
-    files, packed_batches, batches = [], [], []
+    schemas: list[dict[str, Any]] = []
+    files, blocks, batches = [], [], []
     for number, (part, plan) in enumerate(zip(parts, plans, strict=True)):
         schema = schema_numbers.setdefault(plan.layout, len(schema_numbers))
         if schema == len(schemas):
-            schemas.append(wire.pack(plan.version.path, plan.format, plan.header))
+            schemas.append(
+                {"path": plan.version.path, "format": plan.format, "header": plan.header}
+            )
         row = _constants(part, names)
-        partition = partition_numbers.setdefault(row, len(partition_numbers)) if row else -1
         files.append(
-            wire.pack(*plan.version, schema, partition)
-            + wire.pack_list([wire.pack(*each) for each in plan.dictionaries])
-            + wire.pack(plan.request)
+            {
+                "version": plan.version,
+                "schema": schema,
+                "partition": partition_numbers.setdefault(row, len(partition_numbers))
+                if row
+                else -1,
+                "dictionaries": np.array(plan.dictionaries, "<i8").tobytes(),
+                "checksums": plan.checksums,
+                "request": plan.request,
+            }
         )
-        for batch in plan.batches:
-            if batch.rows > 0:
-                batches.append(batch)
-                packed_batches.append(wire.pack(number, *batch.block, batch.request))
-    sections = [
-        wire.pack(READ_MODES.index(read_mode)),
-        wire.pack_list(schemas),
-        wire.pack_list([wire.pack(row) for row in partition_numbers]),
-        wire.pack_list(files),
-        *packed_batches,
-    ]
-    return b"".join(sections), batches
+        kept = [batch for batch in plan.batches if batch.rows > 0]
+        batches += kept
+        blocks += [(number, *batch.block) for batch in kept]
+    attribute = {
+        "version": 2,
+        "read_mode": READ_MODES.index(read_mode),
+        "schemas": schemas,
+        "partitions": list(partition_numbers),
+        "files": files,
+        "batches": np.array(blocks, "<i8").tobytes(),
+        "requests": [batch.request for batch in batches if batch.request is not None],
+    }
+    return encode(attribute), batches

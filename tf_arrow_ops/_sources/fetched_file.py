@@ -3,6 +3,8 @@
 import io
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
 
@@ -28,7 +30,7 @@ class FetchedFile(io.RawIOBase):
         self._position = offset + (0, self._position, self._version.size)[whence]
         return self._position
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self, size: int = -1) -> pa.Buffer:
         wanted = (self._position, min(size, self._version.size - self._position))
         data = self._fetched.pop(wanted, None) or binding.read_ranges(self._version, [wanted])[0]
         self._position += len(data)

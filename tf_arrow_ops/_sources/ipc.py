@@ -46,5 +46,11 @@ class IpcSource:
         ]
         dictionaries = index.dictionaries.tolist()
         return FilePlan(
-            index.version, index.format, index.header, index.layout, batches, dictionaries
+            index.version,
+            index.format,
+            index.header,
+            index.layout,
+            batches,
+            dictionaries,
+            checksums=index.checksums,
         )

@@ -6,7 +6,7 @@ import weakref
 import pyarrow as pa
 
 from tf_arrow_ops._format.portable import made_portable
-from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
 from tf_arrow_ops._sources.filters import RowFilter
 from tf_arrow_ops._sources.source import FilePlan, StoredBatch, hosted_plan
@@ -45,14 +45,16 @@ class TableSource:
         _sources[name] = self
         # Reading takes no memory, so by default the whole table is one shuffle window.
         batches = [
-            StoredBatch(batch.num_rows, 0, request=wire.pack(i))
+            StoredBatch(batch.num_rows, 0, request={"number": i})
             for i, batch in enumerate(self.batches)
         ]
-        return hosted_plan(FileVersion(self.path), table.schema, wire.pack(KIND, name), batches)
+        return hosted_plan(
+            FileVersion(self.path), table.schema, {"kind": KIND, "name": name}, batches
+        )
 
 
-def read_batch(request: wire.Reader) -> pa.RecordBatch:
-    source = _sources.get(request.text())
+def read_batch(name: str, number: int) -> pa.RecordBatch:
+    source = _sources.get(name)
     if source is None:
         raise binding.tensorflow().errors.FailedPreconditionError(
             None,
@@ -60,4 +62,4 @@ def read_batch(request: wire.Reader) -> pa.RecordBatch:
             "it lives only as long as the Dataset that was made from it, and in that process; "
             "give other processes files, from write_dataset",
         )
-    return source.batches[request.integer()]
+    return source.batches[number]

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from tf_arrow_ops import _storage
-from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileIndex, FileVersion
 from tf_arrow_ops._sources.fetched_file import FetchedFile
 from tf_arrow_ops._sources.filters import RowFilter
@@ -70,8 +70,13 @@ class ParquetSource:
             packed = b""
             if mask is not None and not mask.all():
                 rows, packed = int(mask.sum()), zlib.compress(np.packbits(mask).tobytes())
-            batches.append(StoredBatch(rows, size, request=wire.pack(group, packed)))
-        request = wire.pack(KIND, *self._version, self._checksum, len(columns), *columns.names)
+            batches.append(StoredBatch(rows, size, request={"group": group, "mask": packed}))
+        request = {
+            "kind": KIND,
+            "version": self._version,
+            "checksum": self._checksum,
+            "columns": columns.names,
+        }
         return hosted_plan(self._version, self.coded_schema(columns.names), request, batches)
 
     @functools.cached_property
@@ -180,17 +185,17 @@ def _reopen(version: FileVersion, checksum: int) -> ParquetSource:
     return ParquetSource(index)
 
 
-def read_batch(request: wire.Reader) -> pa.RecordBatch:
-    version = FileVersion(request.text(), request.integer(), request.text())
-    source = _footers.get(version, request.integer())
-    names = [request.text() for _ in range(request.integer())]
-    table = source.read(request.integer(), names, coded=True)
-    if packed := request.string():
-        bits = np.frombuffer(zlib.decompress(packed), np.uint8)
+def read_batch(
+    version: list[Any], checksum: int, columns: list[str], group: int, mask: bytes
+) -> pa.RecordBatch:
+    source = _footers.get(FileVersion(*version), checksum)
+    table = source.read(group, columns, coded=True)
+    if mask:
+        bits = np.frombuffer(zlib.decompress(mask), np.uint8)
         table = table.filter(np.unpackbits(bits, count=table.num_rows).view(bool))
     table.validate()
     batches = table.combine_chunks().to_batches()
     # The converter takes the planned schema on trust.
-    if len(batches) != 1 or table.schema.types != source.coded_schema(names).types:
+    if len(batches) != 1 or table.schema.types != source.coded_schema(columns).types:
         raise pa.ArrowInvalid("a row group does not decode to one batch of the file's schema")
     return batches[0]

@@ -43,9 +43,7 @@ class Part:
 
 
 def index_path(path: str) -> FileIndex:
-    files = _storage.files(path)
-    is_native = _storage.is_local(path) or _storage.is_s3(path)
-    return binding.index_file(FileVersion(path, -1 if is_native else files.stat(path).length))
+    return binding.index_file(FileVersion(path))
 
 
 def read_feather_v1(version: FileVersion) -> pa.Table:

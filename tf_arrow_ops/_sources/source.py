@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ class StoredBatch(NamedTuple):
     rows: int
     size: int  # An estimate of the memory that reading it takes.
     block: Sequence[int] = (0, 0, 0)  # Offset, metadata bytes and body bytes of an IPC message.
-    request: bytes = b""  # What the host gets after the file's request.
+    request: dict[str, Any] | None = None  # What the host gets beside the file's request.
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class FilePlan:
     layout: bytes  # Files for which this is equal share one header.
     batches: list[StoredBatch]
     dictionaries: Sequence[Sequence[int]] = field(default=())
-    request: bytes = b""  # Empty if the native reader needs no help.
+    request: dict[str, Any] | None = None  # None if the native reader needs no help.
+    checksums: bool = False
 
 
 class Source(Protocol):
@@ -41,7 +42,7 @@ class Source(Protocol):
 
 
 def hosted_plan(
-    version: FileVersion, columns: pa.Schema, request: bytes, batches: list[StoredBatch]
+    version: FileVersion, columns: pa.Schema, request: dict[str, Any], batches: list[StoredBatch]
 ) -> FilePlan:
     """For a source whose batches Python hands over, each with exactly these columns."""
     header = columns.serialize().to_pybytes()
@@ -54,4 +55,6 @@ def blaming(path: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if hasattr(error, "_status"):
+            raise
         raise binding.tensorflow().errors.DataLossError(None, None, f"{path}: {error}") from error

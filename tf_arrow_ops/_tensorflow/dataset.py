@@ -19,6 +19,7 @@ _LARGEST = 2**48
 
 
 @unconverted
+@host.op_errors()
 def dataset(
     source: Any,
     *,

@@ -1,74 +1,63 @@
-"""Answers the native reader's threads. The other half is native/source/python_host.h."""
+"""Joins the native library to TensorFlow: its ops, its errors, and batches that Python reads."""
 
-import atexit
-import ctypes
+import contextlib
 import functools
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops._library import binding, wire
+from tf_arrow_ops._library import binding
 from tf_arrow_ops._sources import memory, parquet
+from tf_ingest._loading import import_tensorflow, load_library
+from tf_ingest._status import Code, Status
 
-_ERROR_BYTES = 2048
-_UNKNOWN, _RESOURCE_EXHAUSTED, _DATA_LOSS = 2, 8, 15
-_ADDRESS, _SIZE = ctypes.c_void_p, ctypes.c_int64
-_READ_RANGE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, _SIZE, _SIZE, _ADDRESS, _ADDRESS)
-_READ_BATCH = ctypes.CFUNCTYPE(
-    ctypes.c_int, _ADDRESS, _SIZE, _ADDRESS, ctypes.POINTER(_SIZE), _ADDRESS
-)
-_READERS = {parquet.KIND: parquet.read_batch, memory.KIND: memory.read_batch}
-
-
-class _Host(ctypes.Structure):
-    _fields_ = (("read_range", _READ_RANGE), ("read_batch", _READ_BATCH))
+_REGISTRAR = binding.LIBRARY.with_name("libtf_arrow_registrar.so")
+_READERS: dict[str, Callable[..., pa.RecordBatch]] = {
+    parquet.KIND: parquet.read_batch,
+    memory.KIND: memory.read_batch,
+}
 
 
-def _reporting(function: Callable[..., None]) -> Callable[..., int]:
-    """Turns an exception into a TF_Code, and text at the address that is the last argument."""
-
-    def call(*arguments: Any) -> int:
-        try:
-            function(*arguments[:-1])
-        except Exception as error:
-            text = getattr(error, "message", None) or str(error) or type(error).__name__
-            message = text.encode(errors="replace")[:_ERROR_BYTES].decode(errors="ignore").encode()
-            ctypes.memmove(arguments[-1], message, len(message))
-            if isinstance(error, MemoryError):
-                return _RESOURCE_EXHAUSTED
-            if isinstance(error, pa.ArrowException | OSError):
-                return _DATA_LOSS
-            return int(getattr(error, "error_code", _UNKNOWN))
-        return 0
-
-    return call
+def tensorflow() -> Any:
+    return import_tensorflow("tf_arrow_ops")
 
 
-def _read_range(path: bytes, offset: int, length: int, out: int) -> None:
-    with binding.tensorflow().io.gfile.GFile(os.fsdecode(path), "rb") as file:
-        file.seek(offset)
-        data = file.read(length)
-    if len(data) != length:
-        raise OSError(f"truncated: expected {length} bytes at offset {offset}, found {len(data)}")
-    ctypes.memmove(out, data, length)
-
-
-def _read_batch(request: int, size: int, out: int, batch_bytes: Any) -> None:
-    fields = wire.Reader(ctypes.string_at(request, size))
-    batch = _READERS[fields.text()](fields)
-    batch_bytes[0] = batch.get_total_buffer_size()
-    batch._export_to_c(out)
-
-
-_HOST = _Host(_READ_RANGE(_reporting(_read_range)), _READ_BATCH(_reporting(_read_batch)))
+def _read_batch(file: dict[str, Any], batch: dict[str, Any], out: int) -> int:
+    try:
+        result = _READERS[file.pop("kind")](**file, **batch)
+    except (pa.ArrowException, OSError) as error:
+        # pyarrow's complaints about the bytes are these, with no errno.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise Status(Code.DATA_LOSS, str(error)).exception() from error
+    result._export_to_c(out)
+    return result.get_total_buffer_size()
 
 
 @functools.cache
 def ops() -> Any:
     """The module of registered ops, with this interpreter ready to answer them."""
-    module, library = binding.load()
-    library.TfArrowSetHost(ctypes.byref(_HOST))
-    atexit.register(library.TfArrowSetHost, None)
+    tf = tensorflow()
+    binding.load()
+    binding.serve("read_batch", _read_batch)
+    try:
+        module = tf.load_op_library(str(_REGISTRAR))
+        binding.function("CheckRegistration")()
+    except (tf.errors.OpError, OSError, ValueError) as error:
+        load_library(_REGISTRAR)  # Has the better message for a missing or unloadable file.
+        raise ImportError(f"Cannot register the ops: {Status.of(error).message}") from error
     return module
+
+
+@contextlib.contextmanager
+def op_errors() -> Iterator[None]:
+    """Raises what is wrong with the data, or with its storage, as an op would."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        if isinstance(error, ValueError) and not hasattr(error, "_status"):
+            raise  # A bad argument.
+        status = Status.of(error)
+        name = status.code.name.title().replace("_", "")
+        raise getattr(tensorflow().errors, f"{name}Error")(None, None, status.message) from error

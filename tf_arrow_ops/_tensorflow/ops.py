@@ -6,13 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from tf_arrow_ops._format.tensors import Columns, as_names, select
-from tf_arrow_ops._library import binding
 from tf_arrow_ops._tensorflow import host
 from tf_arrow_ops._tensorflow.autograph import unconverted
 
 
 def _as_string(data: Any) -> Any:
-    tf = binding.tensorflow()
+    tf = host.tensorflow()
     is_buffer = isinstance(data, pa.Buffer | memoryview | bytearray)
     data = tf.convert_to_tensor(bytes(data) if is_buffer else data, tf.string)
     if data.shape.rank not in (0, None):
@@ -21,7 +20,7 @@ def _as_string(data: Any) -> Any:
 
 
 def _check_element_type(dtype: Any) -> None:
-    tf = binding.tensorflow()
+    tf = host.tensorflow()
     if not dtype.is_integer and dtype not in (tf.float16, tf.float32, tf.float64):
         raise TypeError(
             f"an Arrow tensor holds integers, float16, float32 or float64, not {dtype.name}; "
@@ -36,7 +35,7 @@ def encode_tensor(tensor: Any) -> Any:
     data = encode_tensor(tf.ones([2, 3]))
     pa.ipc.read_tensor(pa.BufferReader(data.numpy()))
     """
-    tensor = binding.tensorflow().convert_to_tensor(tensor)
+    tensor = host.tensorflow().convert_to_tensor(tensor)
     _check_element_type(tensor.dtype)
     data = host.ops().tf_ingest_encode_tensor(tensor)
     data.set_shape([])
@@ -51,7 +50,7 @@ def decode_tensor(data: Any, dtype: Any, *, shape: Sequence[int | None] | None =
 
     `shape` gives the result a static shape, and is checked against the message.
     """
-    tf = binding.tensorflow()
+    tf = host.tensorflow()
     dtype = tf.as_dtype(dtype)
     _check_element_type(dtype)
     tensor = host.ops().tf_ingest_decode_tensor(_as_string(data), dtype=dtype)

@@ -11,6 +11,7 @@ cc_library(
         "error.h",
         "limits.h",
     ],
+    deps = ["//common:status"],
 )
 
 unit_test(
@@ -38,7 +39,10 @@ cc_library(
 )
 
 cc_library(
-    name = "wire",
-    hdrs = ["wire.h"],
-    deps = [":base"],
+    name = "attribute",
+    hdrs = ["attribute.h"],
+    deps = [
+        ":base",
+        "//common:value",
+    ],
 )

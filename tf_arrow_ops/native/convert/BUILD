@@ -23,7 +23,7 @@ cc_library(
     ],
     deps = [
         ":tensor_sink",
-        "//tf_arrow_ops/native/base:wire",
+        "//tf_arrow_ops/native/base:attribute",
         "//tf_arrow_ops/native/ipc:array_access",
         "//tf_arrow_ops/native/ipc:schema",
     ],

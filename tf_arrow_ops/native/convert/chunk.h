@@ -17,8 +17,8 @@ namespace tf_arrow {
 struct Chunk : std::enable_shared_from_this<Chunk> {
   struct Column {
     const Field* field = nullptr;
-    const ArrowArray* array = nullptr;
-    bool is_constant = false;  // The array's one element stands for every row.
+    const ArrowArray* array = nullptr;  // Null if every row is null.
+    bool is_constant = false;           // The array's one element stands for every row.
   };
 
   std::string origin;           // Names the file in errors.

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "tf_arrow_ops/native/base/wire.h"
+#include "tf_arrow_ops/native/base/attribute.h"
 #include "tf_arrow_ops/native/convert/leaves.h"
 #include "tf_arrow_ops/native/convert/runs.h"
 #include "tf_arrow_ops/native/ipc/array_access.h"
@@ -235,10 +235,17 @@ Converter::Converter(Schema columns, std::vector<NullRule> rules)
 }
 
 Converter Converter::Read(std::string_view attribute) {
-  WireReader wire(attribute);
-  Schema columns = ParseSchemaMessage(wire.String());
-  std::vector<NullRule> rules(wire.Count());
-  for (NullRule& rule : rules) rule = {wire.Flag(), std::string(wire.String())};
+  std::vector<NullRule> rules;
+  if (const std::optional<Value> marked = ReadMarked(attribute, 2)) {
+    for (const Value& rule : (*marked)["nulls"].list()) {
+      rules.push_back({rule["filled"].flag(), rule["text"].string()});
+    }
+    return {ParseSchemaMessage((*marked)["schema"].string()), std::move(rules)};
+  }
+  UnmarkedReader unmarked(attribute);
+  Schema columns = ParseSchemaMessage(unmarked.String());
+  rules.resize(unmarked.Count());
+  for (NullRule& rule : rules) rule = {unmarked.Flag(), std::string(unmarked.String())};
   return {std::move(columns), std::move(rules)};
 }
 
@@ -251,6 +258,10 @@ std::vector<size_t> Converter::Locate(const Schema& schema) const {
     if (count > 1) Fail(Code::kInvalidArgument, count, " columns are named '", column.name, "'");
     positions.push_back(count == 0 ? kAbsent : by_name.find(column.name)->second);
     if (count == 0) continue;
+    if (schema[positions.back()].layout == Layout::kNull) {
+      positions.back() = kAbsent;
+      continue;
+    }
     const std::string expected = TensorSignature(column);
     const std::string found = TensorSignature(schema[positions.back()]);
     if (found != expected) {

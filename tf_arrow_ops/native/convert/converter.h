@@ -2,7 +2,7 @@
 //
 // A column becomes flat tensors, in pre-order: a list gives int64 row splits and then its values,
 // a struct gives its members, a variable-shape tensor gives row splits for each axis and then its
-// values, and a fixed-size list adds a dimension to what it holds. _columns.py puts them together.
+// values, and a fixed-size list adds a dimension to what it holds. Python puts them together.
 
 #ifndef TF_ARROW_OPS_NATIVE_CONVERT_CONVERTER_H_
 #define TF_ARROW_OPS_NATIVE_CONVERT_CONVERTER_H_
@@ -34,8 +34,9 @@ class Converter {
 
   const Schema& columns() const { return columns_; }
 
-  // The position in `schema` of each column, or kAbsent. Throws if one is there twice, or with a
-  // type that gives other tensors. Chunks must hold fields that passed this check.
+  // The position in `schema` of each column, or kAbsent if it is missing or of type null. Throws if
+  // one is there twice, or with a type that gives other tensors. Chunks must hold fields that
+  // passed this check.
   std::vector<size_t> Locate(const Schema& schema) const;
 
   // Thread-safe.

@@ -22,8 +22,8 @@ class ListColumn : public testing::Test {
     chunk_->columns = {{&field_, &lists_}};
   }
 
-  Outcome Convert(const std::vector<Rows>& rows, const NullRule& for_lists) {
-    return Capture([&] { Converter({field_}, {for_lists, {}}).Convert(rows, sink_); });
+  Status Convert(const std::vector<Rows>& rows, const NullRule& for_lists) {
+    return Caught([&] { Converter({field_}, {for_lists, {}}).Convert(rows, sink_); });
   }
 
   alignas(kAlignment) int32_t numbers_[514];
@@ -40,19 +40,19 @@ class ListColumn : public testing::Test {
 };
 
 TEST_F(ListColumn, NeighbouringValuesAreAliasedEvenAcrossANull) {
-  ASSERT_EQ(Convert({{chunk_.get(), 0, 3}}, {true, ""}).code, Code::kOk);
+  ASSERT_EQ(Convert({{chunk_.get(), 0, 3}}, {true, ""}).code(), Code::kOk);
   EXPECT_EQ(sink_.tensors[0].As<int64_t>(), (std::vector<int64_t>{0, 512, 512, 514}));
   EXPECT_EQ(sink_.tensors[1].aliased, reinterpret_cast<const char*>(numbers_));
 }
 
 TEST_F(ListColumn, RowsAreGatheredInTheGivenOrder) {
-  ASSERT_EQ(Convert({{chunk_.get(), 2, 1}, {chunk_.get(), 2, 1}}, {}).code, Code::kOk);
+  ASSERT_EQ(Convert({{chunk_.get(), 2, 1}, {chunk_.get(), 2, 1}}, {}).code(), Code::kOk);
   EXPECT_EQ(sink_.tensors[0].As<int64_t>(), (std::vector<int64_t>{0, 2, 4}));
   EXPECT_EQ(sink_.tensors[1].As<int32_t>(), (std::vector<int32_t>{512, 513, 512, 513}));
 }
 
 TEST_F(ListColumn, ANullWithNoFillNamesItsFile) {
-  EXPECT_EQ(Convert({{chunk_.get(), 1, 1}}, {false, "has nulls"}).message, "file: has nulls");
+  EXPECT_EQ(Convert({{chunk_.get(), 1, 1}}, {false, "has nulls"}).message(), "file: has nulls");
 }
 
 }  // namespace

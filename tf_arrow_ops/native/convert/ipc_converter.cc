@@ -24,10 +24,11 @@ void ConvertIpc(const Converter& converter, const Bytes& bytes, std::string_view
       if (chosen[i] != Converter::kAbsent) continue;
       Fail(Code::kInvalidArgument, "there is no column '", converter.columns()[i].name, "'");
     }
-    Dictionaries dictionaries(source, index.dictionaries);
+    Dictionaries dictionaries(index.dictionaries, index.seal);
     Allowance held(bytes.size);  // All batches are in memory at once.
     for (const StoredBatch& stored : index.batches) {
-      const auto batch = DecodeBatch(source, stored, index.schema, chosen, dictionaries);
+      const StoredMessage message(source.Peek(stored.block.metadata()), stored, index.seal);
+      const auto batch = DecodeBatch(source, message, index.schema, chosen, dictionaries);
       held.Spend(batch->decoded_bytes);
       Chunk& chunk = *chunks.emplace_back(std::make_shared<Chunk>());
       chunk.origin = origin;

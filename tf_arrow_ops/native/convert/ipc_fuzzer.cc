@@ -22,8 +22,8 @@ void ConvertColumn(const Field& column, const Bytes& bytes) {
   ConvertIpc(Converter(columns, rules), bytes, "input", sink);
 }
 
-void Expect(const Outcome& outcome) {
-  if (outcome.code == Code::kInternal) __builtin_trap();  // An exception that is not ours.
+void Expect(const Status& outcome) {
+  if (outcome.code() == Code::kInternal) __builtin_trap();  // An exception that is not ours.
 }
 
 }  // namespace
@@ -31,10 +31,10 @@ void Expect(const Outcome& outcome) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   // No copy, so that ASan sees a read that is one byte past the end.
   const Bytes bytes{reinterpret_cast<const char*>(data), static_cast<int64_t>(size), nullptr};
-  Expect(Capture([&] {
+  Expect(Caught([&] {
     const Schema schema = IndexFile(MemorySource(bytes)).schema;
     for (size_t i = 0; i < schema.size() && i < 4; ++i) {
-      Expect(Capture([&] { ConvertColumn(schema[i], bytes); }));
+      Expect(Caught([&] { ConvertColumn(schema[i], bytes); }));
     }
   }));
   return 0;

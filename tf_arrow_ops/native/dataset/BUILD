@@ -9,7 +9,7 @@ cc_library(
         "permutation.h",
         "schedule.h",
     ],
-    deps = ["//tf_arrow_ops/native/base:wire"],
+    deps = ["//tf_arrow_ops/native/base:attribute"],
 )
 
 cc_library(
@@ -27,6 +27,8 @@ cc_library(
         "loader.cc",
         "loader.h",
         "plan.cc",
+        "plan_v1.cc",
+        "plan_v1.h",
     ],
     hdrs = [
         "cursor.h",

@@ -21,7 +21,7 @@ struct Loader::OpenFile {
       : index(file),
         version(plan.files[file].version),
         source(OpenSource(version, plan.read_mode)),
-        dictionaries(*source, plan.files[file].dictionaries) {}
+        dictionaries(plan.files[file].dictionaries, plan.files[file].seal) {}
 
   size_t index;
   FileVersion version;
@@ -31,7 +31,7 @@ struct Loader::OpenFile {
 
 bool Loader::IsReadWhole(const Plan::Batch& batch) const {
   const Plan::File& file = plan_->files[batch.file];
-  return file.request.empty() &&
+  return file.request.is_null() &&
          (file.columns->chosen.size() == file.columns->schema.size() ||
           (file.version.is_local() && batch.stored.block.body_bytes < kSmallBatchBytes));
 }
@@ -92,7 +92,10 @@ Chunks Loader::LoadIpc(const std::vector<size_t>& batches) {
   const ByteSource& source = whole ? *whole : *open->source;
   Chunks chunks;
   for (const size_t index : batches) {
-    const auto decoded = DecodeBatch(source, plan_->batches[index].stored, file.columns->schema,
+    const StoredBatch& stored = plan_->batches[index].stored;
+    const StoredMessage message(source.Peek(whole ? stored.block.whole() : stored.block.metadata()),
+                                stored, file.seal);
+    const auto decoded = DecodeBatch(*open->source, message, file.columns->schema,
                                      file.columns->chosen, open->dictionaries);
     const std::shared_ptr<Chunk> chunk = MakeChunk(file, decoded->columns.data());
     chunk->stored_bytes = decoded->stored_bytes;
@@ -106,7 +109,7 @@ Chunks Loader::LoadIpc(const std::vector<size_t>& batches) {
 std::shared_ptr<const Chunk> Loader::LoadInPython(const Plan::Batch& batch) const {
   const Plan::File& file = plan_->files[batch.file];
   int64_t bytes = 0;
-  const auto array = ReadBatchInPython(file.request + batch.request, bytes);
+  const auto array = ReadBatchInPython(file.request, Value::Decode(batch.request), bytes);
   if (array->length != batch.stored.rows || array->offset != 0 ||
       array->n_children != static_cast<int64_t>(file.columns->chosen.size())) {
     Corrupt("expected a batch of ", batch.stored.rows, " rows, found ", array->length);
@@ -122,7 +125,7 @@ Chunks Loader::Load(const std::vector<size_t>& batches) {
   const Plan::File& file = plan_->files[first.file];
   return InContext(file.version.path, [&]() -> Chunks {
     if (file.columns->chosen.empty()) return Chunks(batches.size(), MakeChunk(file, nullptr));
-    return file.request.empty() ? LoadIpc(batches) : Chunks{LoadInPython(first)};
+    return file.request.is_null() ? LoadIpc(batches) : Chunks{LoadInPython(first)};
   });
 }
 

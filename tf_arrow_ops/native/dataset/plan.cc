@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tf_arrow_ops/native/base/limits.h"
+#include "tf_arrow_ops/native/dataset/plan_v1.h"
 
 namespace tf_arrow {
 namespace {
@@ -25,14 +26,16 @@ Plan::Constants ReadConstants(std::string_view stream, const Converter& converte
     Fail(Code::kInvalidArgument, "expected one row of partition values");
   }
   Plan::Constants constants{Bind(std::move(index.schema), converter), nullptr};
-  Dictionaries dictionaries(source, index.dictionaries);
-  constants.row = DecodeBatch(source, index.batches[0], constants.columns.schema,
-                              constants.columns.chosen, dictionaries);
+  Dictionaries dictionaries(index.dictionaries, Seal());
+  const StoredMessage message(source.Peek(index.batches[0].block.metadata()), index.batches[0],
+                              Seal());
+  constants.row = DecodeBatch(source, message, constants.columns.schema, constants.columns.chosen,
+                              dictionaries);
   return constants;
 }
 
-Block ReadBlock(WireReader& wire) {
-  return {wire.Integer(0, kMaxLength), wire.Integer(0, kMaxLength), wire.Integer(0, kMaxLength)};
+Block ReadBlock(UnmarkedReader& table) {
+  return {table.Integer(0, kMaxLength), table.Integer(0, kMaxLength), table.Integer(0, kMaxLength)};
 }
 
 template <typename T>
@@ -40,24 +43,20 @@ int64_t LastIndex(const std::vector<T>& items) {
   return static_cast<int64_t>(items.size()) - 1;
 }
 
-Plan::File ReadFile(WireReader& wire, const Plan& plan) {
+Plan::File ReadFile(const Value& stored, const Plan& plan, const std::vector<uint32_t>& seals) {
   Plan::File file;
-  file.version = FileVersion::Read(wire);
-  file.columns = &plan.schemas[wire.Integer(0, LastIndex(plan.schemas))];
-  if (const int64_t partition = wire.Integer(-1, LastIndex(plan.partitions)); partition >= 0) {
-    file.constants = &plan.partitions[partition];
+  file.version = FileVersion::Read(stored["version"]);
+  const int64_t schema = stored["schema"].integer(0, LastIndex(plan.schemas));
+  file.columns = &plan.schemas[schema];
+  if (const int64_t index = stored["partition"].integer(-1, LastIndex(plan.partitions));
+      index >= 0) {
+    file.constants = &plan.partitions[index];
   }
-  file.dictionaries.resize(wire.Count());
-  for (StoredDictionary& stored : file.dictionaries) {
-    stored = {ReadBlock(wire), wire.Integer(), wire.Flag()};
+  for (UnmarkedReader table(stored["dictionaries"].string()); !table.empty();) {
+    file.dictionaries.push_back({ReadBlock(table), table.Integer(), table.Flag()});
   }
-  file.request = wire.String();
-  for (size_t i = 0; i < file.columns->positions.size(); ++i) {
-    if (file.columns->positions[i] == Converter::kAbsent &&
-        (file.constants == nullptr || file.constants->columns.positions[i] == Converter::kAbsent)) {
-      Fail(Code::kInvalidArgument, file.version.path, ": a chosen column is missing");
-    }
-  }
+  if (stored["checksums"].flag()) file.seal = seals[schema];
+  file.request = stored["request"];
   return file;
 }
 
@@ -65,23 +64,39 @@ Plan::File ReadFile(WireReader& wire, const Plan& plan) {
 
 std::shared_ptr<const Plan> Plan::Read(std::string_view attribute, const Converter& converter,
                                        const Schedule& schedule) {
-  WireReader wire(attribute);
+  std::optional<Value> marked = ReadMarked(attribute, 2);
+  const Value stored = marked ? std::move(*marked) : UpgradePlan(attribute);
   const auto plan = std::make_shared<Plan>();
-  plan->read_mode = static_cast<ReadMode>(wire.Integer(0, 2));
-  plan->schemas.resize(wire.Count());
-  for (Columns& columns : plan->schemas) {
-    const std::string_view path = wire.String();
-    const auto format = static_cast<Format>(wire.Integer(0, 1));
-    columns = InContext(path, [&] { return Bind(ParseHeader(format, wire.String()), converter); });
+  plan->read_mode = static_cast<ReadMode>(stored["read_mode"].integer(0, 2));
+  std::vector<uint32_t> seals;
+  for (const Value& schema : stored["schemas"].list()) {
+    const auto format = static_cast<Format>(schema["format"].integer(0, 1));
+    plan->schemas.push_back(InContext(schema["path"].string(), [&] {
+      return Bind(ParseHeader(format, schema["header"].string()), converter);
+    }));
+    seals.push_back(SealOf(format, schema["header"].string()));
   }
-  plan->partitions.resize(wire.Count());
-  for (Constants& constants : plan->partitions) constants = ReadConstants(wire.String(), converter);
-  plan->files.resize(wire.Count());
-  for (File& file : plan->files) file = ReadFile(wire, *plan);
-  for (const Schedule::Batch& batch : schedule.batches) {
-    plan->batches.push_back({static_cast<size_t>(wire.Integer(0, LastIndex(plan->files))),
-                             {ReadBlock(wire), batch.rows},
-                             std::string(wire.String())});
+  for (const Value& row : stored["partitions"].list()) {
+    plan->partitions.push_back(ReadConstants(row.string(), converter));
+  }
+  for (const Value& file : stored["files"].list())
+    plan->files.push_back(ReadFile(file, *plan, seals));
+
+  UnmarkedReader table(stored["batches"].string());
+  auto request = stored["requests"].list().begin();
+  plan->batches.reserve(schedule.batches.size());
+  for (const auto& size : schedule.batches) {
+    Batch batch{static_cast<size_t>(table.Integer(0, LastIndex(plan->files))),
+                {ReadBlock(table), size.rows},
+                size.bytes,
+                {}};
+    if (!plan->files[batch.file].request.is_null()) {
+      if (request == stored["requests"].list().end()) {
+        Fail(Code::kInvalidArgument, "the plan lacks the request of a batch");
+      }
+      batch.request = (request++)->Encode();
+    }
+    plan->batches.push_back(std::move(batch));
   }
   return plan;
 }

@@ -1,4 +1,5 @@
-// Where each stored batch of a dataset lies. _plan.py writes it, into an attribute of the op.
+// Where each stored batch of a dataset lies. _plan/locations.py writes it, into an attribute of the
+// op.
 
 #ifndef TF_ARROW_OPS_NATIVE_DATASET_PLAN_H_
 #define TF_ARROW_OPS_NATIVE_DATASET_PLAN_H_
@@ -35,13 +36,15 @@ struct Plan {
     const Columns* columns = nullptr;
     const Constants* constants = nullptr;
     std::vector<StoredDictionary> dictionaries;
-    std::string request;  // If not empty, Python reads this file's batches.
+    Seal seal;
+    Value request;  // Unless it is null, Python reads this file's batches.
   };
 
   struct Batch {
     size_t file = 0;
     StoredBatch stored;
-    std::string request;  // Follows the file's.
+    int64_t bytes = 0;    // An estimate of what its chosen columns take in memory.
+    std::string request;  // An encoded Value, which adds to the file's.
   };
 
   ReadMode read_mode = ReadMode::kAuto;

@@ -30,7 +30,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
         finished_.wait(lock);
       }
       const Task& task = *tasks_[index - first_];
-      if (task.outcome.code != Code::kOk) throw Error(task.outcome.code, task.outcome.message);
+      ThrowIfError(task.outcome);
       chunks.insert(chunks.end(), task.chunks.begin(), task.chunks.end());
     }
     return chunks;
@@ -57,7 +57,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     int64_t bytes = 0;
     bool done = false;
     Chunks chunks;
-    Outcome outcome;
+    Status outcome;
   };
 
   size_t next() const { return first_ + tasks_.size(); }
@@ -106,7 +106,7 @@ class ReadAhead::State : public std::enable_shared_from_this<State> {
     AddWorker();
     lock.unlock();
 
-    task->outcome = Capture([&] { task->chunks = load_(index); });
+    task->outcome = Caught([&] { task->chunks = load_(index); });
     int64_t bytes = 0;
     for (const auto& chunk : task->chunks) bytes += chunk->decoded_bytes;
     bytes = std::max(bytes, estimate);

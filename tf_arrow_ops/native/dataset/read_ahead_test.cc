@@ -62,7 +62,7 @@ TEST(ReadAhead, AnErrorBelongsToItsTaskAlone) {
                   },
                   {4, 0});
   EXPECT_EQ(ahead.Get(0, 1).size(), 1u);
-  EXPECT_EQ(Capture([&] { ahead.Get(1, 3); }).message, "damaged");
+  EXPECT_EQ(Caught([&] { ahead.Get(1, 3); }).message(), "damaged");
   EXPECT_EQ(ahead.Get(40, 43).back()->origin, "42");
 }
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <queue>
 
+#include "tf_arrow_ops/native/base/attribute.h"
 #include "tf_arrow_ops/native/base/limits.h"
-#include "tf_arrow_ops/native/base/wire.h"
 #include "tf_arrow_ops/native/dataset/permutation.h"
 
 namespace tf_arrow {
@@ -60,7 +60,7 @@ std::vector<Piece> Share(const Schedule& schedule, int64_t worker, int64_t worke
 }  // namespace
 
 Schedule Schedule::Read(std::string_view attribute) {
-  WireReader wire(attribute);
+  UnmarkedReader wire(attribute);
   Schedule schedule{wire.Integer(0, kMaxLength), wire.Flag(), wire.Flag(), wire.Flag(), wire.Flag(),
                     wire.Integer(1, kMaxLength), {}};
   schedule.batches.resize(wire.Count());

@@ -5,7 +5,10 @@ package(default_visibility = ["//tf_arrow_ops:__subpackages__"])
 cc_library(
     name = "flatbuffer",
     srcs = ["flatbuffer.cc"],
-    hdrs = ["flatbuffer.h"],
+    hdrs = [
+        "fields.h",
+        "flatbuffer.h",
+    ],
     deps = ["//tf_arrow_ops/native/base"],
 )
 
@@ -31,12 +34,31 @@ cc_library(
 )
 
 cc_library(
+    name = "stored_message",
+    srcs = [
+        "checksums.cc",
+        "shard.cc",
+        "stored_message.cc",
+    ],
+    hdrs = [
+        "block.h",
+        "checksums.h",
+        "shard.h",
+        "stored_message.h",
+    ],
+    deps = [
+        ":message",
+        "//tf_arrow_ops/native/base:byte_source",
+    ],
+)
+
+cc_library(
     name = "file_index",
     srcs = ["file_index.cc"],
     hdrs = ["file_index.h"],
     deps = [
         ":schema",
-        "//tf_arrow_ops/native/base:byte_source",
+        ":stored_message",
     ],
 )
 
@@ -52,13 +74,19 @@ cc_library(
 cc_library(
     name = "record_batch",
     srcs = [
+        "batch_layout.cc",
+        "batch_layout.h",
         "decompress.cc",
-        "decompress.h",
         "record_batch.cc",
+        "row_slice.cc",
         "validate.cc",
         "validate.h",
     ],
-    hdrs = ["record_batch.h"],
+    hdrs = [
+        "decompress.h",
+        "record_batch.h",
+        "row_slice.h",
+    ],
     deps = [
         ":array_access",
         ":file_index",

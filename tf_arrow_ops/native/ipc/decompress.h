@@ -8,6 +8,9 @@
 
 namespace tf_arrow {
 
+// What the buffers of a compressed batch claim to hold. Throws if that is past the Allowance.
+int64_t DecompressedBytes(const std::vector<Bytes>& buffers);
+
 // Replaces each buffer of a compressed batch by its content. `codec` is Arrow's CompressionType.
 // The sizes that the buffers claim are held against the Allowance before anything is allocated.
 void DecompressAll(int8_t codec, std::vector<Bytes>& buffers);

@@ -1,22 +1,21 @@
 #include "tf_arrow_ops/native/ipc/file_index.h"
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 
 #include "tf_arrow_ops/native/base/limits.h"
 #include "tf_arrow_ops/native/base/parallel_for.h"
 #include "tf_arrow_ops/native/ipc/message.h"
+#include "tf_arrow_ops/native/ipc/shard.h"
+#include "tf_arrow_ops/native/ipc/stored_message.h"
 
 namespace tf_arrow {
 namespace {
 
-constexpr std::string_view kArrowMagic = "ARROW1";
 constexpr std::string_view kParquetMagic = "PAR1";
+constexpr std::string_view kEncryptedParquetMagic = "PARE";
 constexpr std::string_view kFeatherV1Magic = "FEA1";
-// See docs/shard-format.md.
-constexpr std::string_view kVersionKey = "tf_ingest.shard_version";
-constexpr std::string_view kRowsKey = "tf_ingest.batch_rows";
-constexpr std::string_view kVersion = "1";
 
 constexpr int64_t kTailBytes = 8 << 10;  // Holds most footers, and saves their round trip.
 constexpr int kRequestsAtOnce = 32;
@@ -51,8 +50,8 @@ int64_t CheckedRows(int64_t rows) {
 // `room` is what the blocks so far leave of the file. Blocks that overlap would let a small file
 // ask for endless work.
 Block ReadBlock(const Vector& blocks, int64_t index, int64_t file_size, int64_t& room) {
-  const Block block{blocks.At<int64_t>(index), blocks.At<int32_t>(index, 8),
-                    blocks.At<int64_t>(index, 16)};
+  const auto item = blocks.At<fb::Block>(index);
+  const Block block{item.offset, item.metadata_length, item.body_length};
   if (block.offset < 0 || block.offset > file_size || block.metadata_bytes < 8 ||
       block.body_bytes < 0 || block.body_bytes > file_size - block.metadata().end() ||
       (room -= block.whole().length) < 0) {
@@ -63,16 +62,7 @@ Block ReadBlock(const Vector& blocks, int64_t index, int64_t file_size, int64_t&
 }
 
 // Our own shards list their row counts, which saves a request for each batch. Decoding checks them.
-bool TakeListedRows(const Table& footer, std::vector<StoredBatch>& batches) {
-  std::string_view version;
-  std::string_view rows;
-  const Vector pairs = footer.Tables(4);
-  for (int64_t i = 0; i < pairs.size(); ++i) {
-    const Table pair = pairs.TableAt(i);
-    if (pair.String(0) == kVersionKey) version = pair.String(1);
-    if (pair.String(0) == kRowsKey) rows = pair.String(1);
-  }
-  if (version != kVersion) return false;  // A later version is still an Arrow file.
+bool TakeListedRows(std::string_view rows, std::vector<StoredBatch>& batches) {
   for (StoredBatch& batch : batches) {
     const auto [end, error] = std::from_chars(rows.data(), rows.data() + rows.size(), batch.rows);
     // An empty batch is never decoded, so nothing would check a count of zero.
@@ -83,20 +73,23 @@ bool TakeListedRows(const Table& footer, std::vector<StoredBatch>& batches) {
 }
 
 StoredDictionary DescribeDictionary(const Block& block, const Message& message) {
-  return {block, message.header.Scalar<int64_t>(0), message.header.Scalar<uint8_t>(2) != 0};
+  return {block, message.header[fb::dictionary_batch::kId],
+          message.header[fb::dictionary_batch::kIsDelta] != 0};
 }
 
 void IndexArrowFile(const ByteSource& source, FileIndex& index) {
+  const ShardNotes notes = ReadShardNotes(index.header);
+  if (notes.checksums) index.seal = SealInFooter(index.header);
   index.schema = ParseHeader(index.format, index.header);
   const Table footer = Table::Root(index.header);
   int64_t room = source.size();
-  const Vector dictionaries = footer.Items(2, 24);
+  const Vector dictionaries = footer[fb::footer::kDictionaries];
   for (int64_t i = 0; i < dictionaries.size(); ++i) {
     index.dictionaries.push_back({ReadBlock(dictionaries, i, source.size(), room)});
   }
   std::sort(index.dictionaries.begin(), index.dictionaries.end(),
             [](const auto& a, const auto& b) { return a.block.offset < b.block.offset; });
-  const Vector batches = footer.Items(3, 24);
+  const Vector batches = footer[fb::footer::kRecordBatches];
   for (int64_t i = 0; i < batches.size(); ++i) {
     index.batches.push_back({ReadBlock(batches, i, source.size(), room)});
   }
@@ -108,12 +101,17 @@ void IndexArrowFile(const ByteSource& source, FileIndex& index) {
     index.dictionaries[i] =
         DescribeDictionary(block, ParseMessage(bytes.view(), MessageKind::kDictionary));
   });
-  if (TakeListedRows(footer, index.batches)) return;
-  ParallelFor(index.batches.size(), threads, [&](size_t i) {
+  const bool is_listed = TakeListedRows(notes.batch_rows, index.batches);
+  std::atomic<bool> compressed = notes.compressed.value_or(false);
+  // All batches of one shard are compressed alike.
+  const size_t unknown = !is_listed ? index.batches.size() : notes.compressed ? 0 : 1;
+  ParallelFor(std::min(unknown, index.batches.size()), threads, [&](size_t i) {
     const Bytes bytes = source.Peek(index.batches[i].block.metadata());
     const Message message = ParseMessage(bytes.view(), MessageKind::kRecordBatch);
-    index.batches[i].rows = CheckedRows(message.header.Scalar<int64_t>(0));
+    if (!is_listed) index.batches[i].rows = CheckedRows(message.header[fb::record_batch::kLength]);
+    if (CodecOf(message)) compressed = true;
   });
+  index.compressed = compressed;
 }
 
 // A stream can only be walked, one message after another.
@@ -138,7 +136,8 @@ class StreamWalker {
         index.dictionaries.push_back(DescribeDictionary(block, message));
       } else {
         const Table batch = ParseMessage(metadata, MessageKind::kRecordBatch).header;
-        index.batches.push_back({block, CheckedRows(batch.Scalar<int64_t>(0))});
+        index.batches.push_back({block, CheckedRows(batch[fb::record_batch::kLength])});
+        index.compressed = index.compressed || CodecOf(message);
         // Where batches are tiny, a round trip for each costs more than reading them all.
         const bool tiny = source_.remote() && block.whole().length < (32 << 10);
         window_bytes_ = tiny ? 1 << 20 : std::max(kLeastWindow, block.metadata_bytes);
@@ -195,6 +194,8 @@ FileIndex IndexFile(const ByteSource& source) {
   } else if (EndsWith(tail.view(), kParquetMagic)) {
     index.format = Format::kParquet;
     index.header = ReadFooter(source, tail, kParquetMagic);
+  } else if (EndsWith(tail.view(), kEncryptedParquetMagic)) {
+    Corrupt("encrypted Parquet is not read");
   } else if (EndsWith(tail.view(), kFeatherV1Magic)) {
     index.format = Format::kFeatherV1;
   } else {
@@ -210,8 +211,34 @@ FileIndex IndexFile(const ByteSource& source) {
   return index;
 }
 
+bool VerifyFile(const ByteSource& source) {
+  const FileIndex index = IndexFile(source);
+  if (!index.seal) return false;
+  std::vector<std::pair<Block, MessageKind>> messages;
+  for (const auto& each : index.dictionaries)
+    messages.emplace_back(each.block, MessageKind::kDictionary);
+  for (const auto& each : index.batches)
+    messages.emplace_back(each.block, MessageKind::kRecordBatch);
+  ParallelFor(messages.size(), source.remote() ? 8 : 1, [&](size_t i) {
+    const auto& [block, kind] = messages[i];
+    StoredMessage(source.Read(block.whole()), block, kind, index.seal).ReadBody(source);
+  });
+  const size_t after = kEndOfStream.size() + index.header.size() + 4 + kArrowMagic.size();
+  const Range marker{source.size() - static_cast<int64_t>(after), kEndOfStream.size()};
+  const int64_t first = messages.empty() ? marker.offset : messages[0].first.offset;
+  if (Crc32c(source.Peek({0, first}).view()) != index.seal) {
+    Corrupt("damaged: the schema at its start does not match its checksum");
+  }
+  if (source.Peek(marker).view() != kEndOfStream) Corrupt("damaged: the end marker is wrong");
+  return true;
+}
+
+uint32_t SealOf(Format format, std::string_view header) {
+  return format == Format::kArrowFile ? SealInFooter(header) : Crc32c(ShardStart(header));
+}
+
 Schema ParseHeader(Format format, std::string_view header) {
-  return format == Format::kArrowFile ? ParseSchema(Table::Root(header).Child(1))
+  return format == Format::kArrowFile ? ParseSchema(Table::Root(header)[fb::footer::kSchema])
                                       : ParseSchemaMessage(header);
 }
 

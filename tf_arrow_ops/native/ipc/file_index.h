@@ -8,33 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "tf_arrow_ops/native/base/byte_source.h"
+#include "tf_arrow_ops/native/ipc/block.h"
+#include "tf_arrow_ops/native/ipc/checksums.h"
 #include "tf_arrow_ops/native/ipc/schema.h"
 
 namespace tf_arrow {
 
-// The values are shared with _native.py.
+// The values are shared with binding.py.
 enum class Format : uint8_t { kArrowFile, kArrowStream, kParquet, kFeatherV1 };
-
-struct Block {
-  int64_t offset = 0;
-  int64_t metadata_bytes = 0;
-  int64_t body_bytes = 0;
-
-  Range metadata() const { return {offset, metadata_bytes}; }
-  Range whole() const { return {offset, metadata_bytes + body_bytes}; }
-};
-
-struct StoredBatch {
-  Block block;
-  int64_t rows = 0;
-};
-
-struct StoredDictionary {
-  Block block;
-  int64_t id = 0;
-  bool is_delta = false;
-};
 
 struct FileIndex {
   Format format = Format::kArrowFile;
@@ -44,13 +25,20 @@ struct FileIndex {
   Schema schema;
   std::vector<StoredDictionary> dictionaries;  // In order of offset.
   std::vector<StoredBatch> batches;
+  Seal seal;
+  bool compressed = false;  // Some batch is.
 };
 
 // Tells the format by content.
 FileIndex IndexFile(const ByteSource& source);
 
+// Reads all of a shard. False, at once, if the file has no checksums.
+bool VerifyFile(const ByteSource& source);
+
 // The schema in a FileIndex's `header`.
 Schema ParseHeader(Format format, std::string_view header);
+// The seal of a shard with checksums, from its footer or from the very message of its schema.
+uint32_t SealOf(Format format, std::string_view header);
 
 }  // namespace tf_arrow
 

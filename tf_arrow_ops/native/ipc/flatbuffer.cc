@@ -59,19 +59,19 @@ int64_t Table::FieldPosition(int id, int64_t bytes) const {
   return position_ + offset;
 }
 
-std::string_view Table::Struct(int id, int64_t bytes) const {
-  const int64_t position = FieldPosition(id, bytes);
-  return position == 0 ? std::string_view() : buffer_.substr(position, bytes);
+std::string_view Table::operator[](StructField field) const {
+  const int64_t position = FieldPosition(field.id, field.bytes);
+  return position == 0 ? std::string_view() : buffer_.substr(position, field.bytes);
 }
 
-Table Table::Child(int id) const {
-  const int64_t position = FieldPosition(id, 4);
+Table Table::operator[](TableField field) const {
+  const int64_t position = FieldPosition(field.id, 4);
   return position == 0 ? Table() : Table(buffer_, Follow(buffer_, position));
 }
 
-Vector Table::Items(int id, int64_t item_bytes) const {
-  const int64_t position = FieldPosition(id, 4);
-  return position == 0 ? Vector() : Vector(buffer_, Follow(buffer_, position), item_bytes);
+Vector Table::operator[](VectorField field) const {
+  const int64_t position = FieldPosition(field.id, 4);
+  return position == 0 ? Vector() : Vector(buffer_, Follow(buffer_, position), field.item_bytes);
 }
 
 void FlatBuilder::PadUntil(int64_t step, int64_t remainder) {
@@ -115,6 +115,12 @@ void FlatBuilder::AddVector(Link from, const void* items, int64_t count, int64_t
 void FlatBuilder::AddString(Link from, std::string_view text) {
   AddVector(from, text.data(), static_cast<int64_t>(text.size()), 1);
   bytes_.push_back('\0');
+}
+
+void FlatBuilder::AddForeignTable(Link from, std::string_view buffer, int64_t position) {
+  PadUntil(8, 0);
+  Store<uint32_t>(from, size() + position - from);
+  bytes_ += buffer;
 }
 
 FlatBuilder::Link FlatBuilder::AddTables(Link from, int64_t count) {

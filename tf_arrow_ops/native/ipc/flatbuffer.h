@@ -1,5 +1,5 @@
 // Just enough of FlatBuffers for Arrow's metadata. Every read is checked against the buffer, so
-// there is no separate verifier to fall out of step. Fields are named by their id in the schema.
+// there is no separate verifier to fall out of step. fields.h names the fields.
 
 #ifndef TF_ARROW_OPS_NATIVE_IPC_FLATBUFFER_H_
 #define TF_ARROW_OPS_NATIVE_IPC_FLATBUFFER_H_
@@ -16,6 +16,28 @@ namespace tf_arrow {
 
 class Table;
 
+// A table's fields, by their id in the schema and what they hold.
+template <typename T>
+struct ScalarField {
+  using Type = T;
+  int id;
+  T absent = {};
+};
+struct StructField {
+  int id;
+  int64_t bytes;
+};
+struct TableField {
+  int id;
+};
+struct VectorField {
+  int id;
+  int64_t item_bytes = sizeof(uint32_t);  // That of a reference to a table.
+};
+struct StringField {
+  int id;
+};
+
 // A vector of scalars, structs or tables. An absent vector is empty.
 class Vector {
  public:
@@ -25,10 +47,10 @@ class Vector {
   int64_t size() const { return size_; }
   std::string_view bytes() const { return buffer_.substr(start_, size_ * item_bytes_); }
 
-  // The scalar that lies `member_offset` bytes into item `index`.
+  // A scalar, or a struct of fields.h.
   template <typename T>
-  T At(int64_t index, int64_t member_offset = 0) const {
-    return Load<T>(buffer_.data() + ItemPosition(index) + member_offset);
+  T At(int64_t index) const {
+    return Load<T>(buffer_.data() + ItemPosition(index));
   }
   Table TableAt(int64_t index) const;
 
@@ -51,17 +73,20 @@ class Table {
   bool present() const { return !buffer_.empty(); }
   int64_t buffer_size() const { return static_cast<int64_t>(buffer_.size()); }
 
+  // Where the table starts in its buffer.
+  int64_t position() const { return position_; }
+
   template <typename T>
-  T Scalar(int id, T absent = 0) const {
-    const int64_t position = FieldPosition(id, sizeof(T));
-    return position == 0 ? absent : Load<T>(buffer_.data() + position);
+  T operator[](ScalarField<T> field) const {
+    const int64_t position = FieldPosition(field.id, sizeof(T));
+    return position == 0 ? field.absent : Load<T>(buffer_.data() + position);
   }
-  // A struct field's bytes; empty if it is absent.
-  std::string_view Struct(int id, int64_t bytes) const;
-  Table Child(int id) const;
-  Vector Items(int id, int64_t item_bytes) const;
-  Vector Tables(int id) const { return Items(id, sizeof(uint32_t)); }
-  std::string_view String(int id) const { return Items(id, 1).bytes(); }
+  std::string_view operator[](StructField field) const;  // Empty if it is absent.
+  Table operator[](TableField field) const;
+  Vector operator[](VectorField field) const;
+  std::string_view operator[](StringField field) const {
+    return (*this)[VectorField{field.id, 1}].bytes();
+  }
 
  private:
   int64_t FieldPosition(int id, int64_t bytes) const;  // 0 if absent.
@@ -82,10 +107,16 @@ class FlatBuilder {
   // A table's field: a scalar or struct, or a reference whose Link is stored through `link`.
   struct Slot {
     template <typename T>
-    static Slot Value(int id, const T& value) {
-      return {id, std::string(reinterpret_cast<const char*>(&value), sizeof(T)), nullptr};
+    static Slot Value(ScalarField<T> field, typename ScalarField<T>::Type value) {
+      return Struct({field.id, sizeof(T)}, &value);
     }
-    static Slot Reference(int id, Link* link) { return {id, std::string(4, '\0'), link}; }
+    static Slot Struct(StructField field, const void* value) {
+      return {field.id, std::string(static_cast<const char*>(value), field.bytes), nullptr};
+    }
+    template <typename Field>
+    static Slot Reference(Field field, Link* link) {
+      return {field.id, std::string(4, '\0'), link};
+    }
 
     int id;
     std::string bytes;
@@ -95,6 +126,9 @@ class FlatBuilder {
   void AddTable(Link from, std::initializer_list<Slot> slots);
   void AddVector(Link from, const void* items, int64_t count, int64_t item_bytes);
   void AddString(Link from, std::string_view text);
+  // A table that lies at `position` in another buffer. References are relative, so all of that
+  // buffer is copied as it is.
+  void AddForeignTable(Link from, std::string_view buffer, int64_t position);
   // A vector of tables. The Link of item i is the result plus 4 * i.
   Link AddTables(Link from, int64_t count);
 

@@ -7,7 +7,6 @@ namespace {
 
 constexpr int32_t kContinuation = -1;
 constexpr int16_t kVersion4 = 3;
-constexpr int16_t kVersion5 = 4;
 
 // Writers before Arrow 0.15 left out the continuation marker.
 int64_t PrefixBytes(const Bytes& head) {
@@ -31,8 +30,8 @@ std::string_view KindName(MessageKind kind) {
 std::optional<int8_t> EarlyCodec(const Vector& custom_metadata) {
   for (int64_t i = 0; i < custom_metadata.size(); ++i) {
     const Table pair = custom_metadata.TableAt(i);
-    if (pair.String(0) != "ARROW:experimental_compression") continue;
-    const std::string_view name = pair.String(1);
+    if (pair[fb::key_value::kKey] != "ARROW:experimental_compression") continue;
+    const std::string_view name = pair[fb::key_value::kValue];
     if (name == "LZ4" || name == "lz4") return 0;
     if (name == "ZSTD" || name == "zstd") return 1;
     Fail(Code::kUnimplemented, "a batch of Arrow 0.17 is compressed with neither LZ4 nor Zstd");
@@ -58,16 +57,17 @@ Message ParseMessage(std::string_view bytes) {
   if (metadata_bytes == 0) Corrupt("expected an Arrow message, found the end of a stream");
   const Bytes metadata = Bytes::Borrow(bytes).Slice(0, metadata_bytes);
   const Table root = Table::Root(metadata.view().substr(PrefixBytes(metadata)));
-  const auto version = root.Scalar<int16_t>(0);
-  if (version != kVersion4 && version != kVersion5) {
+  const auto version = root[fb::message::kVersion];
+  if (version != kVersion4 && version != kMetadataVersion5) {
     Corrupt("expected Arrow metadata of version 4 or 5, found ", version + 1);
   }
-  const Message message{static_cast<MessageKind>(root.Scalar<uint8_t>(1)),
-                        version == kVersion4,
-                        root.Child(2),
-                        metadata_bytes,
-                        root.Scalar<int64_t>(3),
-                        version == kVersion4 ? EarlyCodec(root.Tables(4)) : std::nullopt};
+  const Message message{
+      static_cast<MessageKind>(root[fb::message::kHeaderType]),
+      version == kVersion4,
+      root[fb::message::kHeader],
+      metadata_bytes,
+      root[fb::message::kBodyLength],
+      version == kVersion4 ? EarlyCodec(root[fb::message::kCustomMetadata]) : std::nullopt};
   if (!message.header.present()) Corrupt("corrupt metadata: a message has no header");
   if (message.body_bytes < 0 || message.body_bytes > kMaxLength) {
     Corrupt("a message's body of ", message.body_bytes, " bytes is absurd");
@@ -83,12 +83,37 @@ Message ParseMessage(std::string_view bytes, MessageKind expected) {
   return message;
 }
 
+std::optional<int8_t> CodecOf(const Message& message) {
+  const bool is_dictionary = message.kind == MessageKind::kDictionary;
+  const Table batch = is_dictionary ? message.header[fb::dictionary_batch::kData] : message.header;
+  const Table compression = batch[fb::record_batch::kCompression];
+  return compression.present() ? compression[fb::body_compression::kCodec] : message.early_codec;
+}
+
 FlatBuilder::Link BeginMessage(FlatBuilder& builder, MessageKind kind, int64_t body_bytes) {
   using Slot = FlatBuilder::Slot;
   FlatBuilder::Link header = 0;
-  builder.AddTable(FlatBuilder::kRoot, {Slot::Value(0, kVersion5), Slot::Value(1, kind),
-                                        Slot::Reference(2, &header), Slot::Value(3, body_bytes)});
+  builder.AddTable(FlatBuilder::kRoot,
+                   {Slot::Value(fb::message::kVersion, kMetadataVersion5),
+                    Slot::Value(fb::message::kHeaderType, static_cast<uint8_t>(kind)),
+                    Slot::Reference(fb::message::kHeader, &header),
+                    Slot::Value(fb::message::kBodyLength, body_bytes)});
   return header;
+}
+
+void AddKeyValues(FlatBuilder& builder, FlatBuilder::Link from,
+                  std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
+  using Slot = FlatBuilder::Slot;
+  FlatBuilder::Link next = builder.AddTables(from, static_cast<int64_t>(pairs.size()));
+  for (const auto& [key, value] : pairs) {
+    FlatBuilder::Link key_link = 0;
+    FlatBuilder::Link value_link = 0;
+    builder.AddTable(next, {Slot::Reference(fb::key_value::kKey, &key_link),
+                            Slot::Reference(fb::key_value::kValue, &value_link)});
+    builder.AddString(key_link, key);
+    builder.AddString(value_link, value);
+    next += 4;
+  }
 }
 
 std::string FrameMessage(const FlatBuilder& builder, int64_t position) {

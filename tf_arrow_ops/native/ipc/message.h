@@ -4,13 +4,18 @@
 #define TF_ARROW_OPS_NATIVE_IPC_MESSAGE_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "tf_arrow_ops/native/ipc/flatbuffer.h"
+#include "tf_arrow_ops/native/ipc/fields.h"
 
 namespace tf_arrow {
+
+constexpr int16_t kMetadataVersion5 = 4;
+constexpr std::string_view kEndOfStream("\xff\xff\xff\xff\0\0\0\0", 8);
 
 enum class MessageKind : uint8_t { kSchema = 1, kDictionary = 2, kRecordBatch = 3, kTensor = 4 };
 
@@ -33,8 +38,14 @@ Message ParseMessage(std::string_view bytes);
 // The same, for a message that must be of one kind.
 Message ParseMessage(std::string_view bytes, MessageKind expected);
 
+// The CompressionType of a batch or dictionary, if it is compressed.
+std::optional<int8_t> CodecOf(const Message& message);
+
 // Starts a Message in an empty builder, and returns the Link for its header table.
 FlatBuilder::Link BeginMessage(FlatBuilder& builder, MessageKind kind, int64_t body_bytes);
+// A `custom_metadata` vector.
+void AddKeyValues(FlatBuilder& builder, FlatBuilder::Link from,
+                  std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
 // Adds the prefix, and pads so that the body of a message put at `position` is 64-byte-aligned.
 std::string FrameMessage(const FlatBuilder& builder, int64_t position = 0);
 

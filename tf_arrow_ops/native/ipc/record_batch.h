@@ -15,10 +15,11 @@
 #include "tf_arrow_ops/native/base/byte_source.h"
 #include "tf_arrow_ops/native/ipc/file_index.h"
 #include "tf_arrow_ops/native/ipc/schema.h"
+#include "tf_arrow_ops/native/ipc/stored_message.h"
 
 namespace tf_arrow {
 
-// Owns the arrays and, through `buffers`, their memory. The arrays' `release` does nothing.
+// Owns the arrays and, through `buffers`, their memory. The arrays have no `release`.
 struct DecodedBatch {
   struct Node {
     ArrowArray array{};
@@ -38,25 +39,21 @@ struct DecodedBatch {
 };
 
 // The dictionaries of one file, each decoded when a chosen column first needs it. Thread-safe.
-// Borrows the source and the list.
+// Borrows the list.
 class Dictionaries {
  public:
-  struct Found {
-    std::shared_ptr<const DecodedBatch> values;
-    bool is_new;  // Decoded by this call.
-  };
+  Dictionaries(const std::vector<StoredDictionary>& stored, Seal seal)
+      : stored_(stored), seal_(seal) {}
 
-  Dictionaries(const ByteSource& source, const std::vector<StoredDictionary>& stored)
-      : source_(source), stored_(stored) {}
-
-  // The values of a kDictionary field, as they stand for the batch at `batch_offset`.
-  Found Find(const Field& field, int64_t batch_offset);
+  // Gives `array`, of a kDictionary field in `batch`, its values as they stand at `batch_offset`.
+  void Attach(const ByteSource& source, const Field& field, int64_t batch_offset, ArrowArray& array,
+              DecodedBatch& batch);
 
  private:
   const StoredDictionary& Locate(int64_t id, int64_t batch_offset) const;
 
-  const ByteSource& source_;
   const std::vector<StoredDictionary>& stored_;
+  const Seal seal_;
   std::recursive_mutex mutex_;  // A dictionary's values can use another dictionary.
   // By field, not by id: two fields that share an id may disagree about its type.
   std::map<const Field*, std::pair<const StoredDictionary*, std::shared_ptr<const DecodedBatch>>>
@@ -64,8 +61,8 @@ class Dictionaries {
 };
 
 // `chosen` holds positions in `schema`.
-std::shared_ptr<const DecodedBatch> DecodeBatch(const ByteSource& source, const StoredBatch& batch,
-                                                const Schema& schema,
+std::shared_ptr<const DecodedBatch> DecodeBatch(const ByteSource& source,
+                                                const StoredMessage& batch, const Schema& schema,
                                                 const std::vector<size_t>& chosen,
                                                 Dictionaries& dictionaries);
 

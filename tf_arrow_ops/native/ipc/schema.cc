@@ -72,8 +72,8 @@ Field Timed(std::string_view name, int16_t unit, int64_t width) {
 }
 
 Field Integer(const Table& type) {
-  Field field = Make(Layout::kNumber, BytesOfBits(type.Scalar<int32_t>(0), 8, 64));
-  field.number = type.Scalar<uint8_t>(1) != 0 ? NumberKind::kSigned : NumberKind::kUnsigned;
+  Field field = Make(Layout::kNumber, BytesOfBits(type[fb::type::kIntBitWidth], 8, 64));
+  field.number = type[fb::type::kIntIsSigned] != 0 ? NumberKind::kSigned : NumberKind::kUnsigned;
   return field;
 }
 
@@ -175,18 +175,19 @@ class FieldParser {
   }
 
   std::string_view Metadata(const Table& table, std::string_view key) {
-    const Vector pairs = table.Tables(6);
+    const Vector pairs = table[fb::field::kCustomMetadata];
     for (int64_t i = 0; i < pairs.size(); ++i) {
       Spend({});
-      if (pairs.TableAt(i).String(0) == key) return Spend(pairs.TableAt(i).String(1));
+      if (pairs.TableAt(i)[fb::key_value::kKey] == key)
+        return Spend(pairs.TableAt(i)[fb::key_value::kValue]);
     }
     return {};
   }
 
   Field Parse(const Table& table, int depth) {
-    Field field = ParseType(table.Scalar<uint8_t>(2), table.Child(3));
-    field.name = Spend(table.String(0));
-    field.children = ParseAll(table.Tables(5), depth + 1);
+    Field field = ParseType(table[fb::field::kTypeType], table[fb::field::kType]);
+    field.name = Spend(table[fb::field::kName]);
+    field.children = ParseAll(table[fb::field::kChildren], depth + 1);
     if (!HasRightChildren(field)) Corrupt("field ", Quoted(field.name), " has the wrong children");
     if (field.is_map) {  // Writers name these as they please.
       field.children[0].children[0].name = "keys";
@@ -196,13 +197,13 @@ class FieldParser {
     if (extension == "tf_ingest.bfloat16") field.unit = "bfloat16";
     ApplyTensorExtension(extension, Metadata(table, "ARROW:extension:metadata"), field);
 
-    const Table encoding = table.Child(4);
+    const Table encoding = table[fb::field::kDictionary];
     if (!encoding.present()) return field;
-    const Table index_type = encoding.Child(1);
+    const Table index_type = encoding[fb::dictionary_encoding::kIndexType];
     Field indices = index_type.present() ? Integer(index_type) : Make(Layout::kNumber, 4);
     indices.layout = Layout::kDictionary;
     indices.name = field.name;
-    indices.dictionary_id = encoding.Scalar<int64_t>(0);
+    indices.dictionary_id = encoding[fb::dictionary_encoding::kId];
     indices.children.push_back(std::move(field));
     return indices;
   }
@@ -239,27 +240,27 @@ Field ParseType(uint8_t type_id, const Table& type) {
     case TypeId::kInt:
       return Integer(type);
     case TypeId::kFloat: {
-      Field field = Make(Layout::kNumber, int64_t{2} << Choice(type.Scalar<int16_t>(0), 3));
+      Field field = Make(Layout::kNumber, int64_t{2} << Choice(type[fb::type::kFloatPrecision], 3));
       field.number = NumberKind::kFloat;
       return field;
     }
     case TypeId::kDecimal: {
-      Field field = Make(Layout::kDecimal, BytesOfBits(type.Scalar<int32_t>(2, 128), 32, 256));
-      field.scale = type.Scalar<int32_t>(1);
+      Field field = Make(Layout::kDecimal, BytesOfBits(type[fb::type::kDecimalBitWidth], 32, 256));
+      field.scale = type[fb::type::kDecimalScale];
       return field;
     }
     case TypeId::kDate:
-      return Choice(type.Scalar<int16_t>(0, 1), 2) == 0 ? Temporal("date32", 4)
-                                                        : Temporal("date64", 8);
+      return Choice(type[fb::type::kDateUnit], 2) == 0 ? Temporal("date32", 4)
+                                                       : Temporal("date64", 8);
     case TypeId::kTime:
-      return Timed("time", type.Scalar<int16_t>(0, 1),
-                   BytesOfBits(type.Scalar<int32_t>(1, 32), 32, 64));
+      return Timed("time", type[fb::type::kTimeUnit],
+                   BytesOfBits(type[fb::type::kTimeBitWidth], 32, 64));
     case TypeId::kTimestamp:
-      return Timed("timestamp", type.Scalar<int16_t>(0), 8);
+      return Timed("timestamp", type[fb::type::kTimestampUnit], 8);
     case TypeId::kDuration:
-      return Timed("duration", type.Scalar<int16_t>(0, 1), 8);
+      return Timed("duration", type[fb::type::kDurationUnit], 8);
     case TypeId::kInterval:
-      return Temporal("interval", int64_t{4} << Choice(type.Scalar<int16_t>(0), 3));
+      return Temporal("interval", int64_t{4} << Choice(type[fb::type::kIntervalUnit], 3));
     case TypeId::kBinary:
     case TypeId::kUtf8:
       return Make(Layout::kBytes, 4);
@@ -270,7 +271,7 @@ Field ParseType(uint8_t type_id, const Table& type) {
     case TypeId::kUtf8View:
       return Make(Layout::kBytesView, 16);
     case TypeId::kFixedBinary:
-      return Make(Layout::kFixedBytes, type.Scalar<int32_t>(0));
+      return Make(Layout::kFixedBytes, type[fb::type::kFixedBinaryByteWidth]);
     case TypeId::kList:
       return Make(Layout::kList, 4);
     case TypeId::kLargeList:
@@ -285,12 +286,12 @@ Field ParseType(uint8_t type_id, const Table& type) {
     case TypeId::kLargeListView:
       return Make(Layout::kListView, 8);
     case TypeId::kFixedList:
-      return Make(Layout::kFixedList, type.Scalar<int32_t>(0));
+      return Make(Layout::kFixedList, type[fb::type::kFixedListSize]);
     case TypeId::kStruct:
       return Make(Layout::kStruct);
     case TypeId::kUnion:
-      return Make(Choice(type.Scalar<int16_t>(0), 2) == 0 ? Layout::kSparseUnion
-                                                          : Layout::kDenseUnion);
+      return Make(Choice(type[fb::type::kUnionMode], 2) == 0 ? Layout::kSparseUnion
+                                                             : Layout::kDenseUnion);
     case TypeId::kRunEnds:
       return Make(Layout::kRunEnds);
   }
@@ -299,8 +300,9 @@ Field ParseType(uint8_t type_id, const Table& type) {
 
 Schema ParseSchema(const Table& schema) {
   if (!schema.present()) Corrupt("corrupt metadata: there is no schema");
-  if (schema.Scalar<int16_t>(0) != 0) Fail(Code::kUnimplemented, "big-endian data is not read");
-  return FieldParser(schema.buffer_size()).ParseAll(schema.Tables(1), 1);
+  if (schema[fb::schema::kEndianness] != 0)
+    Fail(Code::kUnimplemented, "big-endian data is not read");
+  return FieldParser(schema.buffer_size()).ParseAll(schema[fb::schema::kFields], 1);
 }
 
 Schema ParseSchemaMessage(std::string_view message) {

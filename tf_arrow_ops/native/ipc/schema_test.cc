@@ -1,6 +1,7 @@
 #include "tf_arrow_ops/native/ipc/schema.h"
 
 #include "gtest/gtest.h"
+#include "tf_arrow_ops/native/ipc/fields.h"
 
 namespace tf_arrow {
 namespace {
@@ -12,11 +13,12 @@ constexpr uint8_t kStructType = 13;
 std::string SharedTree(int depth) {
   FlatBuilder builder;
   FlatBuilder::Link members = 0;
-  builder.AddTable(FlatBuilder::kRoot, {Slot::Reference(1, &members)});
+  builder.AddTable(FlatBuilder::kRoot, {Slot::Reference(fb::schema::kFields, &members)});
   std::vector<FlatBuilder::Link> pairs;
   for (int level = 0; level < depth; ++level) {
     pairs.push_back(builder.AddTables(members, 2));
-    builder.AddTable(pairs.back(), {Slot::Value(2, kStructType), Slot::Reference(5, &members)});
+    builder.AddTable(pairs.back(), {Slot::Value(fb::field::kTypeType, kStructType),
+                                    Slot::Reference(fb::field::kChildren, &members)});
   }
   builder.AddTables(members, 0);
   std::string bytes = builder.bytes();
@@ -27,19 +29,19 @@ std::string SharedTree(int depth) {
   return bytes;
 }
 
-Outcome Parse(std::string_view bytes) {
-  return Capture([&] { ParseSchema(Table::Root(bytes)); });
+Status Parse(std::string_view bytes) {
+  return Caught([&] { ParseSchema(Table::Root(bytes)); });
 }
 
 TEST(Schema, SharedTablesCannotMakeAHugeTree) {
-  EXPECT_EQ(Parse(SharedTree(2)).code, Code::kOk);
-  EXPECT_NE(Parse(SharedTree(30)).message.find("refers to itself"), std::string::npos);
+  EXPECT_EQ(Parse(SharedTree(2)).code(), Code::kOk);
+  EXPECT_NE(Parse(SharedTree(30)).message().find("refers to itself"), std::string::npos);
 }
 
 TEST(Schema, EveryTruncationIsDataLoss) {
   const std::string whole = SharedTree(2);
   for (size_t size = 0; size < whole.size(); ++size) {
-    EXPECT_EQ(Parse(whole.substr(0, size)).code, Code::kDataLoss) << size;
+    EXPECT_EQ(Parse(whole.substr(0, size)).code(), Code::kDataLoss) << size;
   }
 }
 

@@ -10,12 +10,12 @@ namespace tf_arrow {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   TensorMessage tensor;
-  const Outcome outcome = Capture([&] {
+  const Status outcome = Caught([&] {
     tensor = ParseTensorMessage(Bytes::Borrow({reinterpret_cast<const char*>(data), size}));
   });
-  if (outcome.code == Code::kInternal) __builtin_trap();
+  if (outcome.code() == Code::kInternal) __builtin_trap();
   // Strides of zero may honestly ask for 512 MiB, which would only slow the search.
-  if (outcome.code != Code::kOk || tensor.layout.DenseBytes() > (1 << 20)) return 0;
+  if (!outcome.ok() || tensor.layout.DenseBytes() > (1 << 20)) return 0;
 
   TensorLayout dense = tensor.layout;
   dense.strides.clear();

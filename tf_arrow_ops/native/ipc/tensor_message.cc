@@ -1,7 +1,6 @@
 #include "tf_arrow_ops/native/ipc/tensor_message.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "tf_arrow_ops/native/base/limits.h"
@@ -43,24 +42,24 @@ char* CopyAxis(const TensorLayout& layout, size_t axis, const char* source, char
 }
 
 TensorLayout ParseLayout(const Table& tensor) {
-  const auto type_id = tensor.Scalar<uint8_t>(0);
+  const auto type_id = tensor[fb::tensor::kTypeType];
   if (type_id != kIntType && type_id != kFloatType) {
     Corrupt("expected a tensor of integers or floats, found Arrow type ", type_id);
   }
-  const Field type = ParseType(type_id, tensor.Child(1));
+  const Field type = ParseType(type_id, tensor[fb::tensor::kType]);
   TensorLayout layout{type.number, type.width, {}, {}};
 
-  const Vector shape = tensor.Tables(2);
+  const Vector shape = tensor[fb::tensor::kShape];
   if (shape.size() > kMaxDepth) {
     Fail(Code::kResourceExhausted, "a rank of ", shape.size(), " is over the limit of ", kMaxDepth);
   }
   for (int64_t i = 0; i < shape.size(); ++i) {
-    layout.shape.push_back(shape.TableAt(i).Scalar<int64_t>(0));
+    layout.shape.push_back(shape.TableAt(i)[fb::tensor_dim::kSize]);
     if (layout.shape.back() < 0) Corrupt("a tensor has a dimension of ", layout.shape.back());
   }
   layout.strides = layout.RowMajorStrides();
 
-  const Vector strides = tensor.Items(3, 8);
+  const Vector strides = tensor[fb::tensor::kStrides];
   if (strides.size() != 0 && strides.size() != shape.size()) {
     Corrupt("a tensor of rank ", shape.size(), " has ", strides.size(), " strides");
   }
@@ -104,7 +103,7 @@ void TensorMessage::CopyRowMajor(char* destination) const {
 TensorMessage ParseTensorMessage(const Bytes& bytes) {
   const Message message = ParseMessage(bytes.view(), MessageKind::kTensor);
   const Bytes body = bytes.Slice(message.metadata_bytes, message.body_bytes);
-  const std::string_view buffer = message.header.Struct(4, 16);
+  const std::string_view buffer = message.header[fb::tensor::kData];
   if (buffer.empty()) Corrupt("corrupt metadata: a tensor has no data");
   TensorMessage tensor{ParseLayout(message.header),
                        body.Slice(Load<int64_t>(buffer.data()), Load<int64_t>(buffer.data(), 1)),
@@ -126,7 +125,7 @@ TensorMessage ParseTensorMessage(const Bytes& bytes) {
 std::string TensorMetadata(const TensorLayout& layout) {
   using Slot = FlatBuilder::Slot;
   const bool is_float = layout.number == NumberKind::kFloat;
-  const std::array<int64_t, 2> buffer = {0, layout.DenseBytes()};
+  const fb::Buffer buffer = {0, layout.DenseBytes()};
   const auto rank = static_cast<int64_t>(layout.shape.size());
 
   FlatBuilder builder;
@@ -134,18 +133,22 @@ std::string TensorMetadata(const TensorLayout& layout) {
   FlatBuilder::Link shape = 0;
   FlatBuilder::Link strides = 0;
   builder.AddTable(
-      BeginMessage(builder, MessageKind::kTensor, buffer[1]),
-      {Slot::Value(0, is_float ? kFloatType : kIntType), Slot::Reference(1, &type),
-       Slot::Reference(2, &shape), Slot::Reference(3, &strides), Slot::Value(4, buffer)});
+      BeginMessage(builder, MessageKind::kTensor, buffer.length),
+      {Slot::Value(fb::tensor::kTypeType, is_float ? kFloatType : kIntType),
+       Slot::Reference(fb::tensor::kType, &type), Slot::Reference(fb::tensor::kShape, &shape),
+       Slot::Reference(fb::tensor::kStrides, &strides), Slot::Struct(fb::tensor::kData, &buffer)});
   if (is_float) {
-    builder.AddTable(type, {Slot::Value(0, static_cast<int16_t>(layout.width / 4))});
+    builder.AddTable(
+        type, {Slot::Value(fb::type::kFloatPrecision, static_cast<int16_t>(layout.width / 4))});
   } else {
-    builder.AddTable(type, {Slot::Value(0, static_cast<int32_t>(8 * layout.width)),
-                            Slot::Value(1, layout.number == NumberKind::kSigned)});
+    builder.AddTable(
+        type, {Slot::Value(fb::type::kIntBitWidth, static_cast<int32_t>(8 * layout.width)),
+               Slot::Value(fb::type::kIntIsSigned, layout.number == NumberKind::kSigned ? 1 : 0)});
   }
   const FlatBuilder::Link first_axis = builder.AddTables(shape, rank);
   for (int64_t axis = 0; axis < rank; ++axis) {
-    builder.AddTable(first_axis + 4 * axis, {Slot::Value(0, layout.shape[axis])});
+    builder.AddTable(first_axis + 4 * axis,
+                     {Slot::Value(fb::tensor_dim::kSize, layout.shape[axis])});
   }
   const std::vector<int64_t> steps =
       layout.strides.empty() ? layout.RowMajorStrides() : layout.strides;

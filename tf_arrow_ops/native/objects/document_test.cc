@@ -49,7 +49,7 @@ class DocumentTest : public testing::Test {
   Code ExtractAll(std::string_view bytes) const {
     const std::vector<Request> all = {Ask("rows", "int8", 1), Ask("blob", "string"),
                                       Ask("matrix", "int16")};
-    return Capture([&] { Extract(Document({Bytes::Borrow(bytes), nullptr}), all); }).code;
+    return Caught([&] { Extract(Document({Bytes::Borrow(bytes), nullptr}), all); }).code();
   }
 
   static constexpr int16_t kColumns[] = {1, 4, 2, 5, 3, 6};

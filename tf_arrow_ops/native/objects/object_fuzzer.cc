@@ -47,13 +47,14 @@ void ExtractEntries(const Document& document) {
 
 // Throwing is slow under ASan, so an input is not offered to every reader.
 void Fuzz(std::string_view input) {
-  Capture([&] {
+  const Status outcome = Caught([&] {
     const Document document(Source{Bytes::Borrow(input), nullptr});
     if (!document.is_legacy()) CheckUncompressed(Bytes::Borrow(input));
     for (Row row = 0; row < std::min<int64_t>(document.rows(), 512); ++row) Visit(document, row);
     if (document.At(kRoot).kind() == Kind::kList) ParseRequests(input);
     ExtractEntries(document);
   });
+  if (outcome.code() == Code::kInternal) __builtin_trap();  // An exception that is not ours.
 }
 
 }  // namespace

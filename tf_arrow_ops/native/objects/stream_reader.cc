@@ -11,7 +11,8 @@ constexpr int kMaxSchemaDepth = 66;
 constexpr int64_t kMaxUnionChildren = 128;
 
 void RefuseCompression(const Table& batch) {
-  if (batch.Child(3).present()) Corrupt("expected an uncompressed record batch");
+  if (batch[fb::record_batch::kCompression].present())
+    Corrupt("expected an uncompressed record batch");
 }
 
 // Pairs a schema's fields with a batch's nodes and buffers. Each field uses up a node, so a schema
@@ -19,8 +20,8 @@ void RefuseCompression(const Table& batch) {
 class BatchParser {
  public:
   BatchParser(const Message& batch, Bytes body)
-      : nodes_(batch.header.Items(1, 16)),
-        buffers_(batch.header.Items(2, 16)),
+      : nodes_(batch.header[fb::record_batch::kNodes]),
+        buffers_(batch.header[fb::record_batch::kBuffers]),
         all_have_validity_(batch.all_have_validity),
         body_(std::move(body)) {
     RefuseCompression(batch.header);
@@ -36,21 +37,21 @@ class BatchParser {
 
  private:
   std::string_view NextBuffer(int64_t least) {
-    const auto offset = buffers_.At<int64_t>(next_buffer_);
-    const auto size = buffers_.At<int64_t>(next_buffer_++, 8);
+    const auto offset = buffers_.At<fb::Buffer>(next_buffer_).offset;
+    const auto size = buffers_.At<fb::Buffer>(next_buffer_++).length;
     if (size < least) Corrupt("expected a buffer of ", least, " bytes, found ", size);
     return body_.Slice(offset, size).view();
   }
 
   Array Parse(const Table& field, int depth) {
-    const Field type = ParseType(field.Scalar<uint8_t>(2), field.Child(3));
+    const Field type = ParseType(field[fb::field::kTypeType], field[fb::field::kType]);
     Array array;
-    array.name = field.String(0);
+    array.name = field[fb::field::kName];
     array.layout = type.layout;
     array.width = type.width;
     array.number = type.number;
-    array.length = nodes_.At<int64_t>(next_node_);
-    const bool has_nulls = nodes_.At<int64_t>(next_node_++, 8) != 0;
+    array.length = nodes_.At<fb::FieldNode>(next_node_).length;
+    const bool has_nulls = nodes_.At<fb::FieldNode>(next_node_++).null_count != 0;
     if (array.length < 0 || array.length > kMaxBatchRows)
       Corrupt("an absurd length, ", array.length);
 
@@ -60,8 +61,8 @@ class BatchParser {
       if (has_nulls) array.validity = validity;
     }
     TakeBuffers(array);
-    array.children = ParseAll(field.Tables(5), depth + 1);
-    if (is_union) TakeTypeCodes(field.Child(3).Items(1, 4), array);
+    array.children = ParseAll(field[fb::field::kChildren], depth + 1);
+    if (is_union) TakeTypeCodes(field[fb::field::kType][fb::type::kUnionTypeIds], array);
     if (array.layout == Layout::kList && array.children.size() != 1) Corrupt("a list lacks items");
     for (const Array& child : array.children) {
       if (array.layout == Layout::kStruct && child.length < array.length) {
@@ -135,9 +136,10 @@ TensorMessage Source::ReadTensor(int64_t offset) const {
 
 std::string_view SchemaMetadata(const Source& source, int64_t offset, std::string_view key) {
   const Message schema = ParseMessage(source.ReadMessage(offset).view(), MessageKind::kSchema);
-  const Vector pairs = schema.header.Tables(2);
+  const Vector pairs = schema.header[fb::schema::kCustomMetadata];
   for (int64_t i = 0; i < pairs.size(); ++i) {
-    if (pairs.TableAt(i).String(0) == key) return pairs.TableAt(i).String(1);
+    if (pairs.TableAt(i)[fb::key_value::kKey] == key)
+      return pairs.TableAt(i)[fb::key_value::kValue];
   }
   return {};
 }
@@ -145,7 +147,7 @@ std::string_view SchemaMetadata(const Source& source, int64_t offset, std::strin
 Stream ReadStream(const Source& source, int64_t offset) {
   const Bytes schema_bytes = source.ReadMessage(offset);
   const Table schema = ParseMessage(schema_bytes.view(), MessageKind::kSchema).header;
-  if (schema.Scalar<int16_t>(0) != 0) Corrupt("big-endian objects are not read");
+  if (schema[fb::schema::kEndianness] != 0) Corrupt("big-endian objects are not read");
   offset += schema_bytes.size;
 
   const Bytes batch_bytes = source.ReadMessage(offset);
@@ -156,7 +158,7 @@ Stream ReadStream(const Source& source, int64_t offset) {
   // Before Arrow 0.15 the marker was only its last four bytes.
   if (Load<int32_t>(source.Read(offset, 4).data) == -1) offset += 4;
   if (Load<int32_t>(source.Read(offset, 4).data) != 0) Corrupt("expected the end of the stream");
-  return {parser.ParseAll(schema.Tables(1), 1), offset + 4};
+  return {parser.ParseAll(schema[fb::schema::kFields], 1), offset + 4};
 }
 
 void CheckUncompressed(const Bytes& stream) {
@@ -166,7 +168,8 @@ void CheckUncompressed(const Bytes& stream) {
     // Version 4 asks for compression elsewhere, and is not what we write.
     if (message.all_have_validity) Corrupt("expected Arrow metadata of version 5");
     if (message.kind == MessageKind::kRecordBatch) RefuseCompression(message.header);
-    if (message.kind == MessageKind::kDictionary) RefuseCompression(message.header.Child(1));
+    if (message.kind == MessageKind::kDictionary)
+      RefuseCompression(message.header[fb::dictionary_batch::kData]);
     const int64_t size = rest.Slice(0, message.metadata_bytes + message.body_bytes).size;
     rest = rest.Slice(size, rest.size - size);
   }

@@ -29,16 +29,19 @@ uint8_t TypeId(const Array& array) {
 void AddType(FlatBuilder& builder, Link from, const Array& array) {
   if (array.layout == Layout::kDenseUnion) {
     Link codes = 0;
-    builder.AddTable(from, {Slot::Value(0, int16_t{1}), Slot::Reference(1, &codes)});
+    builder.AddTable(from, {Slot::Value(fb::type::kUnionMode, 1),
+                            Slot::Reference(fb::type::kUnionTypeIds, &codes)});
     builder.AddVector(codes, array.type_codes.data(), static_cast<int64_t>(array.type_codes.size()),
                       4);
   } else if (array.layout != Layout::kNumber) {
     builder.AddTable(from, {});
   } else if (array.number == NumberKind::kFloat) {
-    builder.AddTable(from, {Slot::Value(0, static_cast<int16_t>(array.width / 4))});
+    builder.AddTable(
+        from, {Slot::Value(fb::type::kFloatPrecision, static_cast<int16_t>(array.width / 4))});
   } else {
     builder.AddTable(from,
-                     {Slot::Value(0, static_cast<int32_t>(8 * array.width)), Slot::Value(1, true)});
+                     {Slot::Value(fb::type::kIntBitWidth, static_cast<int32_t>(8 * array.width)),
+                      Slot::Value(fb::type::kIntIsSigned, 1)});
   }
 }
 
@@ -49,8 +52,10 @@ void AddFields(FlatBuilder& builder, Link from, const std::vector<Array>& arrays
     Link type = 0;
     Link children = 0;
     builder.AddTable(
-        next, {Slot::Reference(0, &name), Slot::Value(1, true), Slot::Value(2, TypeId(array)),
-               Slot::Reference(3, &type), Slot::Reference(5, &children)});
+        next,
+        {Slot::Reference(fb::field::kName, &name), Slot::Value(fb::field::kNullable, 1),
+         Slot::Value(fb::field::kTypeType, TypeId(array)), Slot::Reference(fb::field::kType, &type),
+         Slot::Reference(fb::field::kChildren, &children)});
     builder.AddString(name, array.name);
     AddType(builder, type, array);
     AddFields(builder, children, array.children);
@@ -64,13 +69,9 @@ std::string SchemaMessage(const std::vector<Array>& columns, std::string_view ke
   Link fields = 0;
   Link pairs = 0;
   builder.AddTable(BeginMessage(builder, MessageKind::kSchema, 0),
-                   {Slot::Reference(1, &fields), Slot::Reference(2, &pairs)});
-  Link key_link = 0;
-  Link value_link = 0;
-  builder.AddTable(builder.AddTables(pairs, 1),
-                   {Slot::Reference(0, &key_link), Slot::Reference(1, &value_link)});
-  builder.AddString(key_link, key);
-  builder.AddString(value_link, value);
+                   {Slot::Reference(fb::schema::kFields, &fields),
+                    Slot::Reference(fb::schema::kCustomMetadata, &pairs)});
+  AddKeyValues(builder, pairs, {{key, value}});
   AddFields(builder, fields, columns);
   return FrameMessage(builder);
 }
@@ -114,8 +115,9 @@ StreamLayout LayOutStream(const std::vector<Array>& columns, std::string_view me
   Link nodes = 0;
   Link buffers = 0;
   builder.AddTable(BeginMessage(builder, MessageKind::kRecordBatch, body.size),
-                   {Slot::Value(0, columns[0].length), Slot::Reference(1, &nodes),
-                    Slot::Reference(2, &buffers)});
+                   {Slot::Value(fb::record_batch::kLength, columns[0].length),
+                    Slot::Reference(fb::record_batch::kNodes, &nodes),
+                    Slot::Reference(fb::record_batch::kBuffers, &buffers)});
   builder.AddVector(nodes, body.nodes.data(), static_cast<int64_t>(body.nodes.size() / 2), 16);
   builder.AddVector(buffers, body.extents.data(), static_cast<int64_t>(body.buffers.size()), 16);
   return {SchemaMessage(columns, metadata_key, metadata_value) + FrameMessage(builder),

@@ -8,23 +8,32 @@ cc_library(
         "kernel.h",
     ],
     deps = [
+        "//common:entry",
         "//common:events",
         "//common:tensorflow_api",
         "//tf_arrow_ops/native/convert:tensor_sink",
     ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "registrar",
+    srcs = ["registrar.cc"],
+    deps = ["//common:loaded_library"],
+    alwayslink = True,
 )
 
 cc_library(
     name = "ops",
     srcs = [
         "dataset_ops.cc",
-        "python_entry.cc",
         "record_batch_op.cc",
+        "schedule_entries.cc",
         "tensor_ops.cc",
     ],
     deps = [
         ":kernel",
-        "//common:export",
+        "//common:entry",
         "//tf_arrow_ops/native/convert:ipc_converter",
         "//tf_arrow_ops/native/dataset:cursor",
         "//tf_arrow_ops/native/ipc:tensor_message",

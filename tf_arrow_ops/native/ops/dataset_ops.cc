@@ -37,14 +37,14 @@ class ReadStep {
     const auto key = Load<EpochKey>(CheckedKey(call.Input(0)).data);
     const int64_t step = call.Int64Input(1);
     std::list<Cursor> cursor = TakeCursor(key, step);
-    const Outcome outcome = Capture([&] {
+    const Status outcome = Caught([&] {
       const std::vector<Rows> rows = cursor.front().Read(step);
       const DecodeEvent event(call);
       converter_.Convert(rows, call);
       event.Finish(rows[0].chunk->origin);
     });
     if (!cursor.front().finished()) KeepCursor(cursor);  // After an error too: it may be ignored.
-    if (outcome.code != Code::kOk) throw Error(outcome.code, outcome.message);
+    ThrowIfError(outcome);
   }
 
  private:

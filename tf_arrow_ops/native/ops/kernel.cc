@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/entry.h"
 #include "common/tensorflow_api.h"
 #include "tensorflow/c/kernels.h"
 #include "tensorflow/c/ops.h"
@@ -46,15 +47,23 @@ namespace {
   X(TF_TensorType)
 TF_INGEST_TENSORFLOW_API(Api, FUNCTIONS);
 
-// Both are written only while the library loads, and outlive every destructor.
-Api tf;
-char registration_failure[512];
+Api tf;  // Written only by RegisterOps.
 
-class Status {
+struct DeclaredOp {
+  OpDefinition definition;
+  internal::Create create;
+};
+
+std::vector<DeclaredOp>& DeclaredOps() {
+  static std::vector<DeclaredOp> ops;
+  return ops;
+}
+
+class TfStatus {
  public:
-  Status() = default;
-  explicit Status(const Outcome& outcome) {
-    tf.TF_SetStatus(get(), static_cast<TF_Code>(outcome.code), outcome.message.c_str());
+  TfStatus() = default;
+  explicit TfStatus(const Status& outcome) {
+    tf.TF_SetStatus(get(), static_cast<TF_Code>(outcome.code()), outcome.message().c_str());
   }
 
   TF_Status* get() const { return status_.get(); }
@@ -70,12 +79,12 @@ class Status {
 using TensorHandle = std::unique_ptr<TF_Tensor, void (*)(TF_Tensor*)>;
 
 void RunKernel(void* kernel, TF_OpKernelContext* context) {
-  const Outcome outcome = Capture([&] {
+  const Status outcome = Caught([&] {
     Call call(context);
     (*static_cast<internal::Compute*>(kernel))(call);
   });
-  if (outcome.code != Code::kOk) {
-    tf.TF_OpKernelContext_Failure(context, Status(outcome).get());
+  if (!outcome.ok()) {
+    tf.TF_OpKernelContext_Failure(context, TfStatus(outcome).get());
   }
 }
 
@@ -89,10 +98,46 @@ InputTensor ScalarInput(const Call& call, int index) {
   return input;
 }
 
+void Register(const OpDefinition& definition, internal::Create create) {
+  // No call to SetIsStateful: on TensorFlow 2.16 it makes an op stateful whatever it is given.
+  TF_OpDefinitionBuilder* op = tf.TF_NewOpDefinitionBuilder(definition.name);
+  for (const char* input : definition.inputs) tf.TF_OpDefinitionBuilderAddInput(op, input);
+  for (const char* output : definition.outputs) tf.TF_OpDefinitionBuilderAddOutput(op, output);
+  for (const char* name : definition.attributes) tf.TF_OpDefinitionBuilderAddAttr(op, name);
+  tf.TF_OpDefinitionBuilderSetShapeInferenceFunction(op,
+                                                     tf.TF_ShapeInferenceContextSetUnknownShape);
+  const TfStatus status;
+  tf.TF_RegisterOpDefinition(op, status.get());
+  status.Check();
+  tf.TF_RegisterKernelBuilder(
+      definition.name,
+      tf.TF_NewKernelBuilder(definition.name, "CPU", create, &RunKernel, &DeleteKernel),
+      status.get());
+  status.Check();
+}
+
+const Status& RegisterOps() {
+  static const Status outcome = Caught([] {
+    if (const char* missing = tf.Resolve()) {
+      Fail(Code::kUnimplemented, "no loaded TensorFlow has ", missing);
+    }
+    for (const DeclaredOp& op : DeclaredOps()) Register(op.definition, op.create);
+  });
+  return outcome;
+}
+
 }  // namespace
 
+// For registrar.cc.
+TF_INGEST_EXPORT void TfArrowRegisterOps() { static_cast<void>(RegisterOps()); }
+
+TF_INGEST_ENTRY(TfArrowCheckRegistration) {
+  ThrowIfError(RegisterOps());
+  return {};
+}
+
 std::string Attributes::String(const char* name) const {
-  const Status status;
+  const TfStatus status;
   int32_t list_size = 0;
   int32_t size = 0;
   tf.TF_OpKernelConstruction_GetAttrSize(context_, name, &list_size, &size, status.get());
@@ -104,7 +149,7 @@ std::string Attributes::String(const char* name) const {
 }
 
 InputTensor Call::Input(int index) const {
-  const Status status;
+  const TfStatus status;
   TF_Tensor* tensor = nullptr;
   tf.TF_GetInput(context_, index, &tensor, status.get());
   status.Check();
@@ -160,7 +205,7 @@ void Call::CheckNextOutput(const Shape& shape, int64_t bytes, bool is_string) co
 
 char* Call::AllocateOutput(const Shape& shape, int64_t bytes, bool is_string) {
   CheckNextOutput(shape, bytes, is_string);
-  const Status status;
+  const TfStatus status;
   const TensorHandle tensor(
       tf.TF_AllocateOutput(context_, next_output_, NextOutputType(), shape.data(),
                            static_cast<int>(shape.size()), bytes, status.get()),
@@ -206,49 +251,26 @@ void Call::Alias(const Shape& shape, const Bytes& bytes) {
           [](void*, size_t, void* owner) { delete static_cast<Owner*>(owner); },
           new Owner(bytes.owner)),
       tf.TF_DeleteTensor);
-  const Status status;
+  const TfStatus status;
   tf.TF_SetOutput(context_, next_output_++, tensor.get(), status.get());
   status.Check();
   output_bytes_ += bytes.size;
-}
-
-const char* RegistrationFailure() {
-  return registration_failure[0] == '\0' ? nullptr : registration_failure;
 }
 
 namespace internal {
 
 void* CreateKernel(TF_OpKernelConstruction* context, Compute (*make)(const Attributes&)) {
   std::unique_ptr<Compute> kernel;
-  const Outcome outcome =
-      Capture([&] { kernel = std::make_unique<Compute>(make(Attributes(context))); });
-  if (outcome.code != Code::kOk) {
-    tf.TF_OpKernelConstruction_Failure(context, Status(outcome).get());
+  const Status outcome =
+      Caught([&] { kernel = std::make_unique<Compute>(make(Attributes(context))); });
+  if (!outcome.ok()) {
+    tf.TF_OpKernelConstruction_Failure(context, TfStatus(outcome).get());
   }
   return kernel.release();
 }
 
-void RegisterOp(const OpDefinition& definition, void* (*create)(TF_OpKernelConstruction*)) {
-  const Outcome outcome = Capture([&] {
-    static const char* const missing = tf.Resolve();
-    if (missing != nullptr) Fail(Code::kUnimplemented, "no loaded TensorFlow has ", missing);
-    // No call to SetIsStateful: on TensorFlow 2.16 it makes an op stateful whatever it is given.
-    TF_OpDefinitionBuilder* op = tf.TF_NewOpDefinitionBuilder(definition.name);
-    for (const char* input : definition.inputs) tf.TF_OpDefinitionBuilderAddInput(op, input);
-    for (const char* output : definition.outputs) tf.TF_OpDefinitionBuilderAddOutput(op, output);
-    for (const char* name : definition.attributes) tf.TF_OpDefinitionBuilderAddAttr(op, name);
-    tf.TF_OpDefinitionBuilderSetShapeInferenceFunction(op,
-                                                       tf.TF_ShapeInferenceContextSetUnknownShape);
-    const Status status;
-    tf.TF_RegisterOpDefinition(op, status.get());
-    status.Check();
-    tf.TF_RegisterKernelBuilder(
-        definition.name,
-        tf.TF_NewKernelBuilder(definition.name, "CPU", create, &RunKernel, &DeleteKernel),
-        status.get());
-    status.Check();
-  });
-  outcome.message.copy(registration_failure, sizeof(registration_failure) - 1);
+void DeclareOp(const OpDefinition& definition, Create create) {
+  DeclaredOps().push_back({definition, create});
 }
 
 }  // namespace internal

@@ -79,24 +79,22 @@ struct OpDefinition {
   std::vector<const char*> attributes;
 };
 
-// Null if every op is registered; else why not.
-const char* RegistrationFailure();
-
 namespace internal {
 
 using Compute = std::function<void(Call&)>;
+using Create = void* (*)(TF_OpKernelConstruction*);
 void* CreateKernel(TF_OpKernelConstruction* context, Compute (*make)(const Attributes&));
-void RegisterOp(const OpDefinition& definition, void* (*create)(TF_OpKernelConstruction*));
+void DeclareOp(const OpDefinition& definition, Create create);
 
 }  // namespace internal
 
-// Define one at namespace scope, in an `alwayslink` library. tf.load_op_library makes Python
-// functions only for the ops that are registered while the library loads.
+// Define one at namespace scope, in an `alwayslink` library. TensorFlow hears of it when
+// registrar.cc is loaded.
 template <typename Kernel>
 class Registration {
  public:
   explicit Registration(const OpDefinition& definition) {
-    internal::RegisterOp(definition, [](TF_OpKernelConstruction* context) {
+    internal::DeclareOp(definition, [](TF_OpKernelConstruction* context) {
       return internal::CreateKernel(context, [](const Attributes& attributes) -> internal::Compute {
         return
             [kernel = std::make_shared<Kernel>(attributes)](Call& call) { kernel->Compute(call); };

@@ -17,10 +17,11 @@ cc_library(
         "python_host.h",
     ],
     deps = [
+        "//common:entry",
         "//common:events",
         "//common:reader_table",
+        "//tf_arrow_ops/native/base:attribute",
         "//tf_arrow_ops/native/base:byte_source",
-        "//tf_arrow_ops/native/base:wire",
         "@deps//:arrow_c_data",
     ],
 )

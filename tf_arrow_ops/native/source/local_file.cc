@@ -29,6 +29,8 @@ std::atomic<int> live_mappings{0};
   Fail(code, "cannot ", action, " it: ", std::generic_category().message(number));
 }
 
+int64_t Nanoseconds(const timespec& time) { return time.tv_sec * 1000000000 + time.tv_nsec; }
+
 class Descriptor {
  public:
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
@@ -58,7 +60,7 @@ class LocalFile final : public ByteSource {
  public:
   LocalFile(FileVersion& file, ReadMode mode) : descriptor_(file.path) {
     const struct stat status = descriptor_.Status();
-    const std::string modified = Join(status.st_mtim.tv_sec, ".", status.st_mtim.tv_nsec);
+    const std::string modified = Join(Nanoseconds(status.st_mtim));
     if (file.size < 0) {
       file.size = status.st_size;
       file.etag = modified;

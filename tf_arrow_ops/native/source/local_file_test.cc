@@ -23,9 +23,9 @@ TEST(LocalFile, RangesKeepTheirAlignmentAndACutIsAnError) {
       EXPECT_EQ(results[i].view(), content.substr(ranges[i].offset, ranges[i].length));
     }
     EXPECT_EQ(reinterpret_cast<uintptr_t>(results[1].data) % kAlignment, 0u);
-    EXPECT_EQ(Capture([&] { source->Read({299999, 2}); }).code, Code::kDataLoss);
+    EXPECT_EQ(Caught([&] { source->Read({299999, 2}); }).code(), Code::kDataLoss);
     ASSERT_EQ(truncate(file.path.c_str(), 100), 0);
-    EXPECT_EQ(Capture([&] { source->Read({200000, 10}); }).code, Code::kDataLoss);
+    EXPECT_EQ(Caught([&] { source->Read({200000, 10}); }).code(), Code::kDataLoss);
   }
 }
 

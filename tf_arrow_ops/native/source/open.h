@@ -5,12 +5,12 @@
 #include <memory>
 #include <string>
 
+#include "tf_arrow_ops/native/base/attribute.h"
 #include "tf_arrow_ops/native/base/byte_source.h"
-#include "tf_arrow_ops/native/base/wire.h"
 
 namespace tf_arrow {
 
-// The values are shared with _plan.py.
+// The values are stored in plans.
 enum class ReadMode : uint8_t { kAuto, kMmap, kPread };
 
 // A file as it was first seen. Offsets found then mean nothing in any other version.
@@ -19,8 +19,10 @@ struct FileVersion {
   int64_t size = -1;  // Not yet known.
   std::string etag;   // An object's on S3; for a local file, when it was modified.
 
-  static FileVersion Read(WireReader& wire) {
-    return {std::string(wire.String()), wire.Integer(), std::string(wire.String())};
+  // From the list [path, size, etag].
+  static FileVersion Read(const Value& value) {
+    const Value::List& items = value.list();
+    return {items.at(0).string(), items.at(1).integer(), items.at(2).string()};
   }
   bool is_local() const { return path.find("://") == std::string::npos; }
 };

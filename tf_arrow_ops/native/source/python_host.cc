@@ -9,7 +9,10 @@
 namespace tf_arrow {
 namespace {
 
-std::atomic<const PythonHost*> current_host{nullptr};
+using tf_ingest::EntryPoint;
+using tf_ingest::Value;
+
+std::atomic<EntryPoint> current_host{nullptr};
 std::atomic<int> visitors{0};
 
 // A child has none of the threads that were inside, and must not wait for them at its exit.
@@ -25,47 +28,47 @@ class Visit {
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
 
-  const PythonHost* host() const { return host_; }
+  EntryPoint host() const { return host_; }
 
  private:
-  const PythonHost* host_;
+  EntryPoint host_;
 };
 
-template <typename Body>
-void Ask(const Body& body) {
+Value Ask(const char* function, Value::Fields arguments) {
   const Visit visit;
   if (visit.host() == nullptr) {
     Fail(Code::kCancelled, "reading it needs a running Python that has imported tf_arrow_ops");
   }
-  char error[PythonHost::kErrorBytes + 1] = {};
-  if (const int code = body(*visit.host(), error); code != 0) Fail(static_cast<Code>(code), error);
+  arguments.emplace_back("function", function);
+  return tf_ingest::Ask(visit.host(), Value::Record(std::move(arguments)));
 }
 
 }  // namespace
 
-void SetPythonHost(const PythonHost* host) {
+void SetPythonHost(EntryPoint host) {
   current_host = host;
   while (host == nullptr && visitors > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void ReadRangeInPython(const std::string& path, Range range, char* out) {
-  Ask([&](const PythonHost& host, char* error) {
-    return host.read_range(path.c_str(), range.offset, range.length, out, error);
-  });
+  Ask("read_range", {{"path", path},
+                     {"offset", range.offset},
+                     {"length", range.length},
+                     {"out", Value::Address(out)}});
 }
 
-std::shared_ptr<const ArrowArray> ReadBatchInPython(std::string_view request, int64_t& bytes) {
-  const std::shared_ptr<ArrowArray> batch(new ArrowArray(), [](ArrowArray* array) {
+std::shared_ptr<const ArrowArray> ReadBatchInPython(const Value& file, const Value& batch,
+                                                    int64_t& bytes) {
+  const std::shared_ptr<ArrowArray> result(new ArrowArray(), [](ArrowArray* array) {
     const Visit visit;  // Releasing memory that NumPy owns takes the GIL.
     if (visit.host() != nullptr && array->release != nullptr) array->release(array);
     delete array;
   });
-  Ask([&](const PythonHost& host, char* error) {
-    return host.read_batch(request.data(), static_cast<int64_t>(request.size()), batch.get(),
-                           &bytes, error);
-  });
-  if (batch->release == nullptr) Fail(Code::kInternal, "Python handed over no batch");
-  return batch;
+  bytes =
+      Ask("read_batch", {{"file", file}, {"batch", batch}, {"out", Value::Address(result.get())}})
+          .integer(0);
+  if (result->release == nullptr) Fail(Code::kInternal, "Python handed over no batch");
+  return result;
 }
 
 }  // namespace tf_arrow

@@ -26,11 +26,11 @@ template <typename Body>
 PyObject* AtBoundary(PyObject* error_type, const Body& body) {
   Reference result;
   try {
-    const Outcome outcome = Capture([&] { result = body(); });
-    if (outcome.code == Code::kOk) return result.release();
-    return Raise(error_type, outcome.code == Code::kDataLoss
-                                 ? "cannot load the bytes: " + outcome.message
-                                 : outcome.message);
+    const Status outcome = Caught([&] { result = body(); });
+    if (outcome.ok()) return result.release();
+    return Raise(error_type, outcome.code() == Code::kDataLoss
+                                 ? "cannot load the bytes: " + outcome.message()
+                                 : outcome.message());
   } catch (const PythonError&) {
     return nullptr;
   }
@@ -70,11 +70,11 @@ PyObject* CopyEntry(PyObject*, PyObject* arguments) {
   if (plan == nullptr) return nullptr;
 
   PyThreadState* thread = size >= kUnlockedCopyBytes ? PyEval_SaveThread() : nullptr;
-  const Outcome outcome =
-      Capture([&] { plan->writer.Copy(offset, size, reinterpret_cast<char*>(address)); });
+  const Status outcome =
+      Caught([&] { plan->writer.Copy(offset, size, reinterpret_cast<char*>(address)); });
   if (thread != nullptr) PyEval_RestoreThread(thread);
-  return outcome.code == Code::kOk ? Reference::Share(Py_None).release()
-                                   : Raise(PyExc_ValueError, outcome.message);
+  return outcome.ok() ? Reference::Share(Py_None).release()
+                      : Raise(PyExc_ValueError, outcome.message());
 }
 
 // Damage also shows as Python's own complaints: a list used as a key, or text that is not UTF-8.
