@@ -46,7 +46,7 @@ def test_a_graph_of_shuffled_shards_runs():
 
 
 def test_a_graph_of_filtered_and_partitioned_parquet_runs():
-    assert rows_of(loaded("sales", year=tf.TensorSpec([None], tf.int64))) == {
+    assert rows_of(loaded("sales", year=tf.TensorSpec([None], tf.int32))) == {
         "id": list(range(30, ROWS)),
         "name": [b"row %d" % i for i in range(30, ROWS)],
         "year": [0] * 30 + [1] * 60,
