@@ -13,6 +13,7 @@ from tools.link import UNSHAPED, Link
 from tools.servers import Minio, SeaweedFs, isolate_environment
 
 isolate_environment()
+os.environ["S3E_RETRY_TIMEOUT"] = "3"  # So that a lasting fault is soon an error.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
 settings.register_profile(

@@ -9,7 +9,7 @@ The two imports may come in either order. `open` and `arrow_filesystem` need no 
 """
 
 from tf_ingest._after_import import after_import as _after_import
-from tf_s3e_filesystem import _configure, _interrupts, _plugin, _prefetch_objects, _tensorflow
+from tf_s3e_filesystem import _configure, _plugin, _prefetch_objects, _process, _tensorflow
 from tf_s3e_filesystem._arrow_filesystem import arrow_filesystem
 from tf_s3e_filesystem._configure import configure
 from tf_s3e_filesystem._open import open
@@ -19,8 +19,8 @@ from tf_s3e_filesystem._stats import Stats, stats
 __all__ = ["Stats", "arrow_filesystem", "configure", "open", "prefetch_objects", "stats"]
 
 _configure.follow_environment()
+_process.attach()
 # Scripts set TensorFlow's variables before they import it, and many users of `open` never do.
 _after_import("tensorflow", _plugin.register)
 _after_import("tensorflow", _prefetch_objects.register_op)
 _tensorflow.wrap_when_imported()
-_interrupts.watch()

@@ -1,6 +1,9 @@
 """What the AWS CLI would take from its own variables and from the profile in its config file."""
 
+import contextlib
+import functools
 import os
+import re
 from typing import Any
 
 from tf_ingest._parsers import Parser, boolean, path
@@ -27,6 +30,21 @@ AWS = Settings(
         Setting("ignore_configured_endpoint_urls", boolean, None, ""),
     ],
 )
+
+
+@functools.cache
+def instance_region() -> str | None:
+    """That of this EC2 instance. Elsewhere botocore takes up to two seconds to find none."""
+    import botocore.exceptions
+    import botocore.session
+    import botocore.utils
+
+    # A local zone, such as us-west-2-lax-1a, comes back as more than its region.
+    with contextlib.suppress(botocore.exceptions.BotoCoreError, botocore.utils.BadIMDSRequestError):
+        zone = botocore.utils.IMDSRegionProvider(botocore.session.Session()).provide()
+        if found := re.match(r"[a-z]+(-[a-z]+)+-\d+", zone or ""):
+            return found[0]
+    return None
 
 
 class Profile:

@@ -2,17 +2,19 @@
 
 import atexit
 import copy
-import ctypes
 import os
 import threading
 from typing import Any
 
-from tf_s3e_filesystem._handover import pack, pack_error
-from tf_s3e_filesystem._native import check, function
+from tf_ingest._boundary import Served, entry
+from tf_s3e_filesystem._aws_config import instance_region
+from tf_s3e_filesystem._handover import describe
+from tf_s3e_filesystem._native import library
 from tf_s3e_filesystem._settings import SETTINGS
 
-_configure = function("s3e_configure", ctypes.c_int, ctypes.c_char_p, ctypes.c_size_t)
-_on_environment_change = function("s3e_on_environment_change", None, ctypes.c_void_p)
+_configure = entry(library, "s3e_configure")
+_outdate = entry(library, "s3e_outdate_settings")
+_reload_through = entry(library, "s3e_reload_settings_through")
 _lock = threading.RLock()
 
 
@@ -29,20 +31,23 @@ def configure(**settings: Any) -> None:
     with _lock:
         trial = copy.copy(SETTINGS)
         trial.configure(**settings)
-        packed = pack(trial)
+        # Finding the instance's region takes the network, so that is left to the first operation.
+        described = describe(trial, instance_region=_outdate)
         SETTINGS.configure(**settings)
-        check(_configure(packed, len(packed)))
+        _configure(settings=described)
 
 
-@ctypes.CFUNCTYPE(None)
+@Served
 def _reload() -> None:
     """The core calls this, on any thread. It reports a bad value from the operation in hand."""
     with _lock:
-        try:
-            packed = pack(SETTINGS)
-        except ValueError as error:
-            packed = pack_error(str(error))
-        _configure(packed, len(packed))
+        _configure(settings=describe(SETTINGS, instance_region))
+
+
+def notice_variable(name: str) -> None:
+    """Has the settings read again, before they are next used, if `name` may bear on them."""
+    if name.startswith(("AWS_", "S3")) or name.upper().endswith(("_PROXY", "_BUNDLE", "HOME")):
+        _outdate()
 
 
 def _renew_lock() -> None:
@@ -53,7 +58,10 @@ def _renew_lock() -> None:
 def follow_environment() -> None:
     """Raises for a bad variable. Trouble in the AWS profile waits until S3 is used."""
     SETTINGS.values()
-    _reload()
-    _on_environment_change(_reload)
-    atexit.register(_on_environment_change, None)
+    try:
+        configure()
+    except ValueError:
+        _outdate()
+    _reload_through(reload=_reload.address)
+    atexit.register(_reload_through, reload=0)
     os.register_at_fork(after_in_child=_renew_lock)

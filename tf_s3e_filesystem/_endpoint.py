@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,9 @@ _PROXIES = Settings(
 )
 
 
-def describe_endpoint(settings: Settings, profile: Profile) -> dict[str, Any]:
+def describe_endpoint(
+    settings: Settings, profile: Profile, instance_region: Callable[[], str | None]
+) -> dict[str, Any]:
     """The client's settings for the endpoint, the region and the proxy."""
     url = _configured_url(settings, profile)
     scheme = (url and url.scheme) or ("https" if settings.get("use_https") else "http")
@@ -39,6 +42,8 @@ def describe_endpoint(settings: Settings, profile: Profile) -> dict[str, Any]:
     region = (
         (aws and aws["region"]) or settings.get("region") or profile.get("region", parse.region)
     )
+    if region is None and _belongs_to_aws(url):
+        region = instance_region()
     region = "us-east-1" if region in (None, "aws-global") else region
     on_aws = url is None or bool(aws)
     if url is None or aws:
@@ -48,12 +53,18 @@ def describe_endpoint(settings: Settings, profile: Profile) -> dict[str, Any]:
     )
     is_address = re.fullmatch(r"[\d.]+|.*:.*", url.host)
     return {
-        **_origin("endpoint", replace(url, scheme=scheme)),
+        "endpoint": _origin(replace(url, scheme=scheme)),
         "base_path": url.path,
         "region": region.lower() if on_aws else region,
         "virtual_host": not is_address and (style == "virtual" or (on_aws and style != "path")),
-        **_proxy(settings, replace(url, scheme=scheme)),
+        "proxy": _proxy(settings, replace(url, scheme=scheme)),
     }
+
+
+def _belongs_to_aws(url: parse.Url | None) -> bool:
+    """Other stores have regions of their own, and some refuse AWS's."""
+    domains = ("amazonaws.com", *_DOMAIN_OF_PARTITION.values())
+    return url is None or url.host.endswith(tuple(f".{domain}" for domain in domains))
 
 
 def _configured_url(settings: Settings, profile: Profile) -> parse.Url | None:
@@ -75,7 +86,7 @@ def _aws_host(region: str, profile: Profile) -> str:
     return f"s3{dualstack}.{{region}}.{domain}"
 
 
-def _proxy(settings: Settings, endpoint: parse.Url) -> dict[str, Any]:
+def _proxy(settings: Settings, endpoint: parse.Url) -> dict[str, Any] | None:
     # Lower case beats upper case, as in urllib.
     names = (f"{endpoint.scheme}_proxy", "no_proxy")
     lower = {each.upper(): os.environ[each] for each in names if each in os.environ}
@@ -85,12 +96,11 @@ def _proxy(settings: Settings, endpoint: parse.Url) -> dict[str, Any]:
         # The core applies it again, to host names that hold a bucket or a region.
         bypass = _PROXIES.get("no_proxy", environ)
         if bypass and _is_bypassed(endpoint, bypass):
-            return {}
+            return None
         proxy = _PROXIES.get(names[0], environ)
     if proxy is None:
-        return {}
-    login = {"proxy.user": proxy.user, "proxy.password": proxy.password}
-    return {**_origin("proxy", proxy), **login, "proxy.bypass": bypass}
+        return None
+    return {**_origin(proxy), "user": proxy.user, "password": proxy.password, "bypass": bypass}
 
 
 def _is_bypassed(endpoint: parse.Url, bypass: str) -> bool:
@@ -100,7 +110,7 @@ def _is_bypassed(endpoint: parse.Url, bypass: str) -> bool:
     return bool(urllib.request.proxy_bypass_environment(host, {"no": bypass}))  # type: ignore[attr-defined]
 
 
-def _origin(name: str, url: parse.Url) -> dict[str, Any]:
+def _origin(url: parse.Url) -> dict[str, Any]:
     tls = url.scheme == "https"
     port = url.port or (443 if tls else 80)
-    return {f"{name}.tls": tls, f"{name}.host": url.host, f"{name}.port": port}
+    return {"tls": tls, "host": url.host, "port": port}

@@ -1,14 +1,14 @@
 """A tf.data transformation that fetches small objects before they are read."""
 
-import ctypes
 import operator
 from collections.abc import Callable
 from typing import Any
 
+from tf_ingest._boundary import entry
 from tf_ingest._loading import has_tensorflow, import_tensorflow
-from tf_s3e_filesystem._native import check, function
+from tf_s3e_filesystem._native import library
 
-_register = function("s3e_register_prefetch_op", ctypes.c_int)
+_register = entry(library, "s3e_register_prefetch_op")
 
 
 def register_op() -> None:
@@ -17,7 +17,7 @@ def register_op() -> None:
         return
     import_tensorflow("tf_s3e_filesystem")
     try:
-        check(_register())
+        _register()
     except OSError as error:
         raise ImportError(f"Cannot register prefetch_objects with TensorFlow: {error}") from error
 

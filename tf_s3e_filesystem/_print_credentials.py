@@ -1,4 +1,4 @@
-"""Prints the credentials that the AWS CLI would use, for native/client/credentials/credential_cache.h.
+"""Prints the credentials that the AWS CLI would use, for the core's credential_cache.h.
 
 The core runs it by path, as `_print_credentials.py PROFILE REGION CA_BUNDLE NAME=VALUE...`, where
 any may be empty. The last are variables as the parent understood them. It must not import its own
@@ -21,7 +21,12 @@ _NONE_FOUND = (
     "none are in the environment, a profile, a container or an instance role. "
     "For a public bucket set S3E_UNSIGNED=1"
 )
-_NETWORK_ERRORS = (botocore.exceptions.ConnectionError, botocore.exceptions.HTTPClientError)
+_PASSING_ERRORS = (
+    botocore.exceptions.ConnectionError,
+    botocore.exceptions.HTTPClientError,
+    botocore.exceptions.MetadataRetrievalError,
+)
+_BUSY = ("Throttling", "ThrottlingException", "RequestLimitExceeded", "IDPCommunicationError")
 
 
 def _answer(profile: str, region: str, ca_bundle: str, *variables: str) -> list[str]:
@@ -38,19 +43,24 @@ def _answer(profile: str, region: str, ca_bundle: str, *variables: str) -> list[
     resolver = botocore.credentials.create_credential_resolver(session, cache, region)
     credentials = resolver.load_credentials()
     if credentials is None:
-        return ["failed", _NONE_FOUND]
+        return ["missing", _NONE_FOUND]
     keys = credentials.get_frozen_credentials()
     expiry = getattr(credentials, "_expiry_time", None)  # botocore has no public name for it.
     left = "" if expiry is None else str(max(0, int(expiry.timestamp() - time.time())))
     return ["ok", keys.access_key, keys.secret_key, keys.token or "", left]
 
 
-def _is_passing(error: Exception) -> bool:
+def _verdict(error: Exception) -> str:
     if isinstance(error, botocore.exceptions.ClientError):
-        return error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
-    causes = (error, error.__context__)
-    passing = (*_NETWORK_ERRORS, botocore.exceptions.MetadataRetrievalError)
-    return any(isinstance(cause, passing) for cause in causes)
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        passing = status >= 500 or status == 429 or error.response["Error"].get("Code") in _BUSY
+        return "unavailable" if passing else "failed"
+    if any(isinstance(cause, _PASSING_ERRORS) for cause in (error, error.__context__)):
+        return "unavailable"
+    # A credential_process does not say whether its failure will pass.
+    return (
+        "missing" if isinstance(error, botocore.exceptions.CredentialRetrievalError) else "failed"
+    )
 
 
 def _main() -> None:
@@ -62,7 +72,7 @@ def _main() -> None:
     try:
         lines = _answer(*sys.argv[1:])
     except Exception as error:
-        lines = ["unavailable" if _is_passing(error) else "failed", str(error).strip()]
+        lines = [_verdict(error), str(error).strip()]
     sys.stdout.buffer.write("\n".join(lines).encode(errors="replace") + b"\0")
 
 

@@ -1,45 +1,32 @@
 """A raw file object that reads S3 through the prefetcher."""
 
-import array
 import ctypes
 import errno
 import io
-import itertools
 import operator
 from collections.abc import Iterable
 from typing import Any
 
-from tf_s3e_filesystem._native import check, encode_url, function
+from tf_ingest._boundary import entry
+from tf_s3e_filesystem._native import library
 
 Range = tuple[int, int]  # An offset and a length.
 
 # The request that finds the object also brings its start, so a small one costs no other.
 HEAD_OF_OBJECT: Range = (0, 1 << 20)
 
-_HANDLE = ctypes.c_void_p
-_open = function("s3e_reader_open", ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(_HANDLE))
-_size = function("s3e_reader_size", ctypes.c_int, _HANDLE, ctypes.POINTER(ctypes.c_uint64))
-_read = function(
-    "s3e_reader_read",
-    ctypes.c_int,
-    _HANDLE,
-    ctypes.c_uint64,
-    ctypes.c_size_t,
-    ctypes.c_void_p,
-    ctypes.POINTER(ctypes.c_size_t),
-)
-_will_read = function(
-    "s3e_reader_will_read", ctypes.c_int, _HANDLE, ctypes.c_void_p, ctypes.c_size_t
-)
+_open = entry(library, "s3e_reader_open")
+_read = entry(library, "s3e_reader_read")
+_will_read = entry(library, "s3e_reader_will_read")
 
 
-class _Handle(ctypes.c_void_p):
+class _Handle(int):
     """Frees the native reader once no thread can be using it."""
 
-    _free = staticmethod(function("s3e_reader_free", None, _HANDLE))
+    _free = staticmethod(entry(library, "s3e_reader_free"))
 
     def __del__(self) -> None:
-        self._free(self)
+        self._free(reader=self)
 
 
 class ObjectReader(io.RawIOBase):
@@ -49,32 +36,27 @@ class ObjectReader(io.RawIOBase):
     _handle: _Handle | None = None
 
     def __init__(self, url: str, first: Range | None = HEAD_OF_OBJECT) -> None:
-        handle, size = _Handle(), ctypes.c_uint64()
-        check(_open(encode_url(url), handle))
+        opened = _open(url=url, first=[first] if first else [])
+        self._handle = _Handle(opened["reader"])
         self.name = url
-        self._handle = handle
+        self.size: int = opened["size"]
         self._position = 0
-        self.will_read([first] if first else [])
-        check(_size(handle, size))
-        self.will_read([])
-        self.size = size.value
 
     def will_read(self, ranges: Iterable[Range]) -> None:
         """Announces the next reads, in place of any earlier announcement."""
-        packed = array.array("Q", itertools.chain.from_iterable(ranges))
-        check(_will_read(self._open_handle(), packed.buffer_info()[0], len(packed) // 2))
+        _will_read(reader=self._open_handle(), ranges=list(ranges))
 
     def read_into_at(self, offset: int, buffer: Any) -> int:
         """Fills `buffer` unless the object ends first. Leaves the position alone."""
         view = memoryview(buffer)
         if view.nbytes == 0:
             return 0
-        return self._read(offset, view.nbytes, ctypes.byref(ctypes.c_char.from_buffer(view)))
+        return self._read(offset, view.nbytes, ctypes.addressof(ctypes.c_char.from_buffer(view)))
 
     def read_at(self, offset: int, length: int) -> bytes:
         # Nobody else has seen these bytes yet, so they can be filled in place.
         data = bytes(max(0, min(length, self.size - offset)))
-        self._read(offset, len(data), data)
+        self._read(offset, len(data), ctypes.cast(data, ctypes.c_void_p).value)  # type: ignore[arg-type]
         return data
 
     def readinto(self, buffer: Any) -> int:
@@ -108,10 +90,8 @@ class ObjectReader(io.RawIOBase):
         self._handle = None
         super().close()
 
-    def _read(self, offset: int, length: int, target: object) -> int:
-        count = ctypes.c_size_t()
-        check(_read(self._open_handle(), offset, length, target, count))
-        return count.value
+    def _read(self, offset: int, length: int, out: int) -> int:
+        return _read(reader=self._open_handle(), offset=offset, length=length, out=out)
 
     def _open_handle(self) -> _Handle:
         if (handle := self._handle) is None:

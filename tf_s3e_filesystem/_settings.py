@@ -44,7 +44,8 @@ SETTINGS = Settings(
             "spill_dir",
             parse.folder,
             None,
-            "Where prefetched blocks go after a seek. Unset is the temporary folder.",
+            "Where prefetched blocks go after a seek. Unset is the temporary folder, which takes "
+            "no object that is stored with SSE-KMS or SSE-C.",
         ),
         Setting(
             "spill_limit", size(), "1GiB", "Disk space for spilled blocks; 0 turns spilling off."
@@ -89,7 +90,8 @@ SETTINGS = Settings(
             "region",
             parse.region,
             None,
-            "The region to try first for a bucket. Unset is the profile's, or us-east-1.",
+            "The region to try first for a bucket. Unset is the profile's, or for AWS the "
+            "instance's, or us-east-1.",
             ("AWS_REGION", "AWS_DEFAULT_REGION", "S3_REGION"),
         ),
         Setting(
@@ -151,11 +153,17 @@ SETTINGS = Settings(
             "Your own 32-byte key, in Base64, for all objects read and written (SSE-C).",
         ),
         Setting(
+            "retry_timeout",
+            parse.seconds,
+            300,
+            "Seconds for which a request that keeps failing is repeated.",
+        ),
+        Setting(
             "max_attempts",
             integer(1, 1000),
-            6,
-            "Attempts at a request before it fails. The profile's `max_attempts` beats the "
-            "default.",
+            None,
+            "Attempts at a request before it fails, in place of `retry_timeout`. Unset is the "
+            "profile's, if it has one.",
             ("AWS_MAX_ATTEMPTS",),
         ),
         Setting(

@@ -1,13 +1,11 @@
 """What the library has done in this process."""
 
-import ctypes
 import dataclasses
 
-from tf_s3e_filesystem._native import check, function
+from tf_ingest._boundary import entry
+from tf_s3e_filesystem._native import library
 
-_statistic = function(
-    "s3e_statistic", ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(ctypes.c_uint64)
-)
+_statistics = entry(library, "s3e_statistics")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,12 +61,6 @@ class Stats:
         return dataclasses.replace(self, **totals)
 
 
-def _read(name: str) -> int:
-    value = ctypes.c_uint64()
-    check(_statistic(name.encode(), value))
-    return value.value
-
-
 def stats() -> Stats:
     """The counters of this process.
 
@@ -77,5 +69,5 @@ def stats() -> Stats:
         model.fit(dataset)
         print((s3e.stats() - before).stall_seconds)
     """
-    counts = {each.name: _read(each.name) for each in dataclasses.fields(Stats) if each.type is int}
-    return Stats(**counts, stall_seconds=_read("stall_ns") / 1e9)
+    counts = _statistics()
+    return Stats(stall_seconds=counts.pop("stall_ns") / 1e9, **counts)

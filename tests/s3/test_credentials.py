@@ -1,5 +1,6 @@
 """Each source of credentials, by the key that signs a request."""
 
+import contextlib
 import hashlib
 import json
 import re
@@ -158,6 +159,37 @@ def test_a_credential_process_runs_again_when_its_keys_are_refused(home, link, s
     assert signer() == ("OLD", None)
     offer("NEW")
     time.sleep(1.1)  # Keys are not fetched twice in a second.
+    link.inject(Fault("status", header="=OLD/", status=400, code="ExpiredToken", times=None))
+    assert signer() == ("NEW", None)
+
+
+def test_keys_that_stay_expired_do_not_start_a_process_for_each_request(signer, monkeypatch):
+    asked = []
+
+    def container(request):
+        asked.append(request)
+        # botocore refuses keys that have expired, but these will have when the core looks.
+        keys = {"AccessKeyId": "OLD", "SecretAccessKey": "s", "Token": "t"}
+        return json.dumps({**keys, "Expiration": after(1)})
+
+    with serving(container) as url:
+        monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", url)
+        for _ in range(30):
+            with contextlib.suppress(tf.errors.UnauthenticatedError):
+                signer()
+    assert 0 < len(asked) < 20
+
+
+def test_an_outage_of_the_source_of_keys_is_waited_out(home, link, signer, monkeypatch):
+    monkeypatch.setenv("S3E_RETRY_TIMEOUT", "120")
+    (home / "keys").write_text('{"Version": 1, "AccessKeyId": "OLD", "SecretAccessKey": "s"}')
+    # A run that finds no keys fails, and leaves new ones for the next.
+    (home / "source").write_text(f"cd {home}; cat keys || {{ mv later keys; exit 1; }}")
+    (home / "config").write_text(f"[default]\ncredential_process = sh {home}/source\n")
+    assert signer() == ("OLD", None)
+    (home / "later").write_text((home / "keys").read_text().replace("OLD", "NEW"))
+    (home / "keys").unlink()
+    time.sleep(1.1)
     link.inject(Fault("status", header="=OLD/", status=400, code="ExpiredToken", times=None))
     assert signer() == ("NEW", None)
 

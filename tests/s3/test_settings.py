@@ -1,12 +1,26 @@
 """From variables and `configure` to what the native core is told. Nothing here makes a request."""
 
 import botocore.loaders
+import botocore.utils
 import pytest
 import tensorflow as tf
 
 import tf_s3e_filesystem as s3e
-from tf_s3e_filesystem._handover import pack
+from tf_s3e_filesystem import _configure
+from tf_s3e_filesystem._aws_config import instance_region
+from tf_s3e_filesystem._handover import describe
 from tf_s3e_filesystem._settings import SETTINGS
+
+
+def flattened(record, prefix=""):
+    """As text, by dotted names, without what is unset."""
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            flat |= flattened(value, f"{prefix}{name}.")
+        elif value is not None:
+            flat[prefix + name] = str(int(value) if isinstance(value, bool) else value)
+    return flat
 
 
 @pytest.fixture
@@ -16,8 +30,7 @@ def handed_over(monkeypatch):
     def unpack(**variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        words = pack(SETTINGS).decode().split("\0")[:-1]
-        return dict(zip(words[::2], words[1::2], strict=True))
+        return flattened(describe(SETTINGS, instance_region))
 
     return unpack
 
@@ -81,6 +94,59 @@ def test_every_partition_that_botocore_knows(handed_over):
 )
 def test_endpoints(handed_over, variables, expected):
     assert where(handed_over(**variables)) == expected
+
+
+def test_none_hands_the_endpoint_back_to_the_variable(handed_over):
+    handed_over(AWS_ENDPOINT_URL="http://localhost:9")
+    s3e.configure(endpoint="http://127.0.0.1:19")
+    assert where(handed_over()) == "0 127.0.0.1 19 us-east-1 0"
+    s3e.configure(endpoint=None)
+    assert where(handed_over()) == "0 localhost 9 us-east-1 0"
+
+
+@pytest.fixture
+def on_instance(monkeypatch):
+    """What botocore will say of the instance, in turn. The metadata service stays switched off."""
+    answers = []
+    monkeypatch.setattr(botocore.utils.IMDSRegionProvider, "provide", lambda _: answers.pop())
+    instance_region.cache_clear()
+    yield answers
+    instance_region.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("found", "variables", "expected"),
+    [
+        ("cn-north-1", {}, "1 s3.{region}.amazonaws.com.cn 443 cn-north-1 1"),
+        ("us-west-2-lax-1", {}, "1 s3.{region}.amazonaws.com 443 us-west-2 1"),
+        ("eu-west-1", {"AWS_REGION": "sa-east-1"}, "1 s3.{region}.amazonaws.com 443 sa-east-1 1"),
+        ("eu-west-1", {"S3_ENDPOINT": "localhost"}, "1 localhost 443 us-east-1 0"),
+    ],
+)
+def test_the_instances_region_comes_last(handed_over, on_instance, found, variables, expected):
+    on_instance.append(found)
+    s3e.configure()
+    assert on_instance, "configure must not use the network"
+    assert where(handed_over(**variables)) == expected
+
+
+def test_the_core_refuses_a_misspelt_setting():
+    described = describe(SETTINGS, instance_region)
+    described["read"]["blocksize"] = described["read"].pop("block_size")
+    with pytest.raises(ValueError, match="block_size"):
+        _configure._configure(settings=described)
+
+
+def test_settings_are_read_again_only_after_a_change(stored, monkeypatch):
+    url = stored.put("f")
+    tf.io.gfile.stat(url)
+    times = []
+    monkeypatch.setattr(_configure, "describe", lambda *each: times.append(1) or describe(*each))
+    for variable, expected in [("UNRELATED", 0), ("S3E_MAX_CONNECTIONS", 1)]:
+        monkeypatch.setenv(variable, "7")
+        tf.io.gfile.stat(url)
+        tf.io.gfile.stat(url)
+        assert len(times) == expected
 
 
 def test_the_profile_fills_in_what_the_environment_leaves_out(handed_over, tmp_path):

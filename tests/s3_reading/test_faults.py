@@ -41,13 +41,14 @@ def test_a_lasting_failure_is_never_the_end_of_a_shard(
 
 @pytest.mark.parametrize("action", ["stall", "delay"])
 def test_a_stalled_request_is_overtaken(put, link, settings, action):
-    settings(stall_timeout=2, max_attempts=20)
+    settings(stall_timeout=5, max_attempts=1)  # So that only a hedge can save the read.
     url, data = put(500_000)
     link.inject(Fault(action, after_bytes=1000))
     before = s3e.stats()
     assert tf.io.read_file(url).numpy() == data
     used = s3e.stats() - before
-    assert used.hedges + used.retries >= 1
+    assert used.hedges >= 1
+    assert used.retries == 0
     assert used.stall_seconds > 0
 
 

@@ -3,73 +3,91 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
+
+#include "tf_s3e_filesystem/native/base/retries.h"
 
 namespace s3e {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Handler = void (*)(int);
+using Moment = std::atomic<Clock::time_point>;
 
-constexpr std::chrono::seconds kBackgroundGrace{1};
+constexpr std::chrono::milliseconds kGrace{1000};
+// For this long after Ctrl-C, a pipeline may be answering a cancelled read with its next one.
+constexpr std::chrono::seconds kAftermath{3};
+constexpr std::chrono::seconds kSilenceAtExit{5};
 
-std::atomic<uint64_t> signals{0};
-std::atomic<Clock::time_point> last_signal_at;
 std::atomic<Handler> next_handler{nullptr};
-
-// Used by the main thread alone.
-const void* (*ask_action)() = nullptr;
-const void* stop_action = nullptr;
+Moment last_signal{Clock::time_point()};
+Moment signal_before_last{Clock::time_point()};
+Moment last_wait_ended{Clock::time_point()};
+Moment last_progress{Clock::time_point()};
 
 bool OnMainThread() { return syscall(SYS_gettid) == getpid(); }
 
 void OnSignal(int number) {
   // First, so that the interpreter knows why the operation has failed.
   next_handler.load()(number);
-  last_signal_at = Clock::now();
-  ++signals;
+  signal_before_last = last_signal.exchange(Clock::now());
 }
 
-// Whenever the program sets a handler it removes ours, so while ours is in
-// place the answer that we got here still holds.
-void InstallHandler() {
+Clock::duration SilenceSince(Clock::time_point since) {
+  return Clock::now() - std::max(since, last_progress.load());
+}
+
+bool EndIf(bool condition) {
+  if (condition) last_wait_ended = Clock::now();
+  return condition;
+}
+
+}  // namespace
+
+void WatchInterrupts() {
   struct sigaction action = {};
-  if (ask_action == nullptr || sigaction(SIGINT, nullptr, &action) != 0) return;
+  if (sigaction(SIGINT, nullptr, &action) != 0) return;
   const Handler current = action.sa_handler;
   if (current == OnSignal || current == SIG_DFL || current == SIG_IGN ||
       (action.sa_flags & SA_SIGINFO) != 0) {
     return;
   }
-  // Only ever the interpreter's: another library's handler may call ours.
-  if (next_handler != nullptr && next_handler != current) return;
-  if (ask_action() != stop_action) return;
   next_handler = current;
   action.sa_handler = OnSignal;
   sigaction(SIGINT, &action, nullptr);
 }
 
-}  // namespace
+void NoteStoreProgress() { last_progress.store(Clock::now(), std::memory_order_relaxed); }
 
-void WatchInterrupts(const void* (*current_action)(), const void* stop) {
-  ask_action = current_action;
-  stop_action = stop;
-  InstallHandler();
+bool InterruptWatch::InterruptsMainThread() const {
+  return EndIf(last_signal.load() > call_began_ && OnMainThread());
 }
 
-InterruptWatch::InterruptWatch() : signals_at_start_(signals), checked_handler_at_(Clock::now()) {}
+bool InterruptWatch::Interrupted() const {
+  if (InterruptsMainThread()) return true;
+  const auto signal = last_signal.load();
+  if (signal > since_) return EndIf(Clock::now() - signal >= kGrace);
+  // Deleting an iterator joins its threads, so what they read ahead must not wait out an outage.
+  if (PythonIsExiting()) return SilenceSince(since_) >= kSilenceAtExit && !OnMainThread();
+  const auto ended = last_wait_ended.load();
+  return since_ - signal < kAftermath && ended > signal && last_progress.load() < ended &&
+         Clock::now() - since_ >= kGrace / 2 && !OnMainThread();
+}
 
-bool InterruptWatch::Interrupted() {
-  const auto now = Clock::now();
-  if (signals != signals_at_start_) {
-    return OnMainThread() || now - last_signal_at.load() >= kBackgroundGrace;
-  }
-  // Notebooks set their handler anew for each cell.
-  if (now - checked_handler_at_ >= kPollInterval) {
-    checked_handler_at_ = now;
-    if (OnMainThread()) InstallHandler();
-  }
-  return false;
+bool InterruptWatch::InterruptsWrite() const {
+  if (InterruptsMainThread()) return true;
+  const auto signal = last_signal.load();
+  if (signal <= since_) return false;
+  // A store may be slow to answer a write. That is borne on a thread that the program started,
+  // but the main thread cannot raise KeyboardInterrupt while it waits for one of TensorFlow's.
+  return EndIf(signal_before_last.load() > since_ ||
+               (Clock::now() - signal >= kGrace && AnyRequestIsFailing()) ||
+               (SilenceSince(signal) >= kGrace && !OnPythonThread()));
+}
+
+bool InterruptWatch::InterruptsTidying() const {
+  return since_ - last_signal.load() < kAftermath && Clock::now() - since_ >= kGrace;
 }
 
 }  // namespace s3e

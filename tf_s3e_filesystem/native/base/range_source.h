@@ -29,6 +29,8 @@ struct ObjectVersion {
   uint64_t size = 0;
   // As the server sent it, quotes included.
   std::string etag;
+  // Stored under a key of the user's (SSE-KMS or SSE-C).
+  bool confidential = false;
 };
 
 struct ByteRange {
@@ -43,6 +45,8 @@ struct RangeRequest {
   uint64_t length = 0;
   // Sent as If-Match unless empty.
   std::string if_match;
+  // The range is known to be the whole object.
+  bool whole = false;
 };
 
 // Takes one reply. Calls come one at a time, in the order declared, on any
@@ -53,7 +57,9 @@ class RangeReceiver {
   virtual ~RangeReceiver() = default;
 
   // The reply is a success. Its size and ETag spare a small object the HEAD.
-  virtual void OnVersion(const ObjectVersion& version) = 0;
+  // `checked` says that the body is the whole object and will be compared with the store's
+  // checksum. Its last bytes then come only if it passes.
+  virtual void OnVersion(const ObjectVersion& version, bool checked) = 0;
 
   // The next bytes of the range, which the receiver copies into its block.
   // Deliver them as they arrive: each call is the progress that lets a reader
@@ -68,6 +74,7 @@ class RangeReceiver {
   //   kFailedPrecondition  412: the object no longer matches `if_match`
   //   kUnavailable         worth another attempt: no connection, a cut body, a
   //                        timeout, 408, 429, 5xx
+  //   kDataLoss            the body failed its checksum
   //   any other code       final
   virtual void OnDone(const Status& status, int http_status) = 0;
 };
@@ -90,6 +97,9 @@ class RangeSource {
 
   // Tells stores apart in the disk cache. Holds no secret.
   virtual std::string Endpoint() const = 0;
+
+  // Whether a failure is likely to pass, and is not just a wrong endpoint.
+  virtual bool WorthWaitingFor() const = 0;
 
   // Never waits for the network. Keeps `receiver` until OnDone has returned.
   // Every failure goes to OnDone, and then the result may be null.

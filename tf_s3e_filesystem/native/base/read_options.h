@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "tf_s3e_filesystem/native/base/backoff.h"
+#include "tf_s3e_filesystem/native/base/retries.h"
 
 namespace s3e {
 
@@ -29,7 +29,8 @@ struct ReadOptions {
   // Requests in flight, beyond which only those that a reader waits for start.
   uint32_t max_connections = 128;
 
-  // Where blocks go that a seek left behind. Empty is the temporary folder.
+  // Where blocks go that a seek left behind. Empty is the temporary folder, which takes no
+  // object that is encrypted with a key of the user's.
   std::string spill_dir;
   // 0 turns spilling off.
   uint64_t spill_limit = kGiB;
@@ -38,12 +39,9 @@ struct ReadOptions {
   std::string cache_dir;
   uint64_t cache_limit = 10 * kGiB;
 
-  // Attempts in a row that bring no byte, before a read fails.
-  uint32_t max_attempts = 6;
+  RetryPolicy retry;
   // An attempt that brings no byte for this long is given up.
   std::chrono::milliseconds stall_timeout{10000};
-  // The pause before the second attempt. It doubles for each later one.
-  std::chrono::milliseconds first_backoff = kFirstBackoff;
 };
 
 }  // namespace s3e

@@ -29,14 +29,6 @@ void Count(Counter counter, uint64_t amount) {
 
 uint64_t Total(Counter counter) { return CellOf(counter); }
 
-std::optional<Counter> FindCounter(std::string_view name) {
-#define S3E_MATCH(enumerator, text) \
-  if (name == #text) return Counter::enumerator;
-  S3E_COUNTERS(S3E_MATCH)
-#undef S3E_MATCH
-  return std::nullopt;
-}
-
 void CountRequest(bool retry) {
   Count(Counter::kRequests);
   if (retry) Count(Counter::kRetries);

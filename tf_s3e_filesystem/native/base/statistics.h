@@ -4,9 +4,7 @@
 #define TF_S3E_FILESYSTEM_NATIVE_BASE_STATISTICS_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 
 #include "common/event_sink.h"
 
@@ -35,7 +33,6 @@ enum class Counter : std::uint8_t { S3E_COUNTERS(S3E_ENUMERATOR) kEnd };
 // Counters start at zero, in a forked child too.
 void Count(Counter counter, uint64_t amount = 1);
 uint64_t Total(Counter counter);
-std::optional<Counter> FindCounter(std::string_view name);
 
 // Counts one attempt at a request of any kind.
 void CountRequest(bool retry);

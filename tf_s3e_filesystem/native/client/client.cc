@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "tf_s3e_filesystem/native/base/inherited.h"
 #include "tf_s3e_filesystem/native/client/credentials/credential_cache.h"
 #include "tf_s3e_filesystem/native/client/protocol/address.h"
 #include "tf_s3e_filesystem/native/client/protocol/outcome.h"
@@ -14,6 +15,21 @@
 #include "tf_s3e_filesystem/native/client/transport/exchange.h"
 
 namespace s3e {
+namespace {
+
+// It outlasts a change of settings, unless that may be why the endpoint is out of reach.
+std::atomic<bool>& AnsweredFlag(const ClientConfig& config) {
+  struct Routes {
+    std::map<std::string, std::atomic<bool>> answered;
+  };
+  const NetworkConfig& network = config.network;
+  const std::string route = Url(config.endpoint.origin) + " " +
+                            (network.proxy ? Url(network.proxy->origin) : "") + " " +
+                            (network.verify_tls ? network.ca_file + " " + network.ca_path : "");
+  return Inherited<Routes>()->answered[route];
+}
+
+}  // namespace
 
 struct Client::Session {
   explicit Session(const ClientConfig& config) : pools(config.network) {
@@ -27,6 +43,8 @@ struct Client::Session {
   ConnectionPools pools;
   std::shared_ptr<const Credentials> fixed_keys;
   std::shared_ptr<CredentialCache> renewed_keys;
+  // Other stores may take the header as leave to compress what is stored plain.
+  std::atomic<bool> always_accepts_gzip{false};
   std::mutex mutex;
   std::map<std::string, std::string> region_of_bucket;
 };
@@ -40,7 +58,8 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
         session_(client_->session_.Get(config_)),
         request_(std::move(request)),
         cancellation_(std::move(cancellation)),
-        done_(std::move(done)) {}
+        done_(std::move(done)),
+        accepts_gzip_(ReadsObject() && session_.always_accepts_gzip) {}
 
   void Start() {
     if (!session_.renewed_keys) return Send(session_.fixed_keys);
@@ -60,6 +79,17 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
   }
 
  private:
+  bool ReadsObject() const {
+    return (request_->method == "GET" || request_->method == "HEAD") && !request_->key.empty() &&
+           request_->query.empty();
+  }
+
+  // A proxy that cannot reach the endpoint answers in its place.
+  bool IsFromEndpoint(const Reply& reply) const {
+    return reply.http_status != 0 && (!config_.network.proxy || reply.http_status < 500 ||
+                                      !reply.Header("x-amz-request-id").empty());
+  }
+
   void Send(std::shared_ptr<const Credentials> keys) {
     keys_ = std::move(keys);
     {
@@ -112,6 +142,8 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
     } else if (session_.renewed_keys && RefusesCredentials(reply) &&
                !std::exchange(renewed_, true)) {
       session_.renewed_keys->Invalidate(keys_);
+    } else if (ReadsObject() && WasUnzipped(reply) && !std::exchange(accepts_gzip_, true)) {
+      if (!reply.Header(kGooglesStoredEncoding).empty()) session_.always_accepts_gzip = true;
     } else {
       return done_(std::move(reply));
     }
@@ -130,6 +162,7 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
                     if (reply.status.ok()) {
                       Interpret(document, &reply);
                     }
+                    if (self->IsFromEndpoint(reply)) self->client_->answered_ = true;
                     self->Log(method, reply);
                     done(std::move(reply));
                   });
@@ -146,6 +179,7 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
     if (request.method == "PUT" || request.method == "POST") {
       http.headers.emplace_back("content-length", std::to_string(request.body.bytes.size()));
     }
+    http.accepts_gzip = accepts_gzip_;
     http.body = request.body;
     http.sink = request.sink;
     http.credentials = keys_;
@@ -178,13 +212,21 @@ class Client::Attempt : public std::enable_shared_from_this<Attempt> {
   const ReplyHandler done_;
   std::shared_ptr<const Credentials> keys_;
   std::string region_;
+  bool accepts_gzip_;
   bool moved_ = false;
   bool renewed_ = false;
 };
 
-Client::Client(ClientConfig config) : config_(std::move(config)) {}
+Client::Client(ClientConfig config)
+    : config_(std::move(config)), answered_(AnsweredFlag(config_)) {}
 
 Client::~Client() = default;
+
+bool Client::WorthWaitingFor() {
+  if (answered_) return true;
+  const auto& keys = session_.Get(config_).renewed_keys;
+  return keys && keys->HasHeldUpRequests();
+}
 
 void Client::Send(std::shared_ptr<const Request> request,
                   std::shared_ptr<Cancellation> cancellation, ReplyHandler done) {

@@ -3,6 +3,7 @@
 #ifndef TF_S3E_FILESYSTEM_NATIVE_CLIENT_CLIENT_H_
 #define TF_S3E_FILESYSTEM_NATIVE_CLIENT_CLIENT_H_
 
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -22,17 +23,21 @@ class Client : public std::enable_shared_from_this<Client> {
 
   const ClientConfig& config() const { return config_; }
 
-  // Makes one attempt, which it repeats only after learning the bucket's region
-  // or renewing refused credentials. Does not block. `done` runs once, on any
-  // thread and possibly before this returns, and must not block.
+  // Makes one attempt, which it repeats only after learning the bucket's region,
+  // renewing refused credentials or being sent an object unzipped. Does not block. `done` runs
+  // once, on any thread and possibly before this returns, and must not block.
   void Send(std::shared_ptr<const Request> request, std::shared_ptr<Cancellation> cancellation,
             ReplyHandler done);
+
+  // Whether the endpoint has ever answered this process, or has had no chance to for want of keys.
+  bool WorthWaitingFor();
 
  private:
   struct Session;
   class Attempt;
 
   const ClientConfig config_;
+  std::atomic<bool>& answered_;
   ProcessLocal<Session> session_;
 };
 

@@ -30,7 +30,7 @@ namespace {
 
 // Sends `count` requests at once, each with a single attempt, and returns their errors.
 std::vector<std::string> ErrorsOf(ClientConfig config, int count) {
-  config.max_attempts = 1;
+  config.retry.max_attempts = 1;
   config.network.max_connections = count;
   const auto client = std::make_shared<Client>(config);
   Request request;

@@ -5,19 +5,39 @@
 #include <utility>
 
 #include "tf_s3e_filesystem/native/client/protocol/address.h"
+#include "tf_s3e_filesystem/native/client/protocol/checksum.h"
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/outcome.h"
+#include "tf_s3e_filesystem/native/client/size_guesses.h"
 
 namespace s3e {
 namespace {
+
+// Its size is unknown, so the reply may turn out to hold all of it.
+bool OpensObject(const RangeRequest& request) {
+  return request.offset == 0 && request.length > 0 && request.if_match.empty();
+}
+
+bool IsConfidential(const Reply& reply) {
+  return StartsWith(reply.Header("x-amz-server-side-encryption"), "aws:kms") ||
+         !reply.Header("x-amz-server-side-encryption-customer-algorithm").empty() ||
+         !reply.Header("x-goog-encryption-kms-key-name").empty();
+}
 
 // Passes on the requested bytes and no others, whatever the store made of the
 // Range and If-Match headers.
 class RangeSink : public BodySink {
  public:
-  RangeSink(RangeRequest request, std::shared_ptr<RangeReceiver> receiver)
-      : request_(std::move(request)), receiver_(std::move(receiver)) {}
+  RangeSink(RangeRequest request, std::shared_ptr<RangeReceiver> receiver,
+            std::shared_ptr<ProcessLocal<SizeGuesses>> guesses)
+      : request_(std::move(request)),
+        receiver_(std::move(receiver)),
+        guesses_(std::move(guesses)) {}
 
   Status OnHeaders(const Reply& reply) override {
+    if (WasUnzipped(reply)) {
+      return {Code::kInternal, "the store sends the object decompressed, or with no length"};
+    }
     std::optional<uint64_t> first = 0;
     auto size = ParseNumber(reply.Header("content-length"));
     if (reply.http_status == 206) {
@@ -40,7 +60,12 @@ class RangeSink : public BodySink {
     }
     unwanted_ = request_.offset - *first;
     wanted_ = std::min(request_.length, *size - request_.offset);
-    receiver_->OnVersion({*size, std::string(etag)});
+    if (wanted_ > 0 && wanted_ == *size) checksum_ = Checksum::StatedBy(reply);
+    // A store that checks ranges needs no guesses.
+    if (OpensObject(request_) && !(checksum_ && reply.http_status == 206)) {
+      guesses_->Get().Learn(request_, *size);
+    }
+    receiver_->OnVersion({*size, std::string(etag), IsConfidential(reply)}, checksum_ != nullptr);
     answered_ = true;
     return {};
   }
@@ -51,13 +76,17 @@ class RangeSink : public BodySink {
     bytes.remove_prefix(skipped);
     const size_t taken = std::min<uint64_t>(wanted_, bytes.size());
     wanted_ -= taken;
+    if (checksum_ && taken > 0) {
+      checksum_->Add(bytes.substr(0, taken));
+      if (wanted_ == 0) RETURN_IF_ERROR(checksum_->Verify());
+    }
     if (taken > 0) receiver_->OnBody(bytes.data(), taken);
     return taken == bytes.size() ? Status() : Cancelled();
   }
 
   void OnDone(const Reply& reply) {
     Status status = reply.status;
-    if (answered_ && wanted_ == 0) {
+    if (answered_ && wanted_ == 0 && status.code() != Code::kDataLoss) {
       status = {};
     } else if (status.ok()) {
       status = {Code::kUnavailable,
@@ -69,6 +98,8 @@ class RangeSink : public BodySink {
  private:
   const RangeRequest request_;
   std::shared_ptr<RangeReceiver> receiver_;
+  const std::shared_ptr<ProcessLocal<SizeGuesses>> guesses_;
+  std::unique_ptr<Checksum> checksum_;
   bool answered_ = false;
   uint64_t unwanted_ = 0;
   uint64_t wanted_ = 0;
@@ -89,9 +120,11 @@ class ClientRangeSource : public RangeSource {
     return Url(endpoint.origin) + endpoint.base_path;
   }
 
+  bool WorthWaitingFor() const override { return client_->WorthWaitingFor(); }
+
   std::unique_ptr<RangeCall> Start(const RangeRequest& range,
                                    std::shared_ptr<RangeReceiver> receiver) override {
-    const auto sink = std::make_shared<RangeSink>(range, std::move(receiver));
+    const auto sink = std::make_shared<RangeSink>(range, std::move(receiver), guesses_);
     auto request = std::make_shared<Request>();
     request->method = range.length == 0 ? "HEAD" : "GET";
     request->bucket = range.object.bucket;
@@ -99,7 +132,11 @@ class ClientRangeSource : public RangeSource {
     request->headers = client_->config().customer_key_headers;
     request->patience = 0;
     request->sink = sink;
-    if (range.length > 0) {
+    if (range.whole || OpensObject(range)) {
+      request->headers.emplace_back("x-amz-checksum-mode", "ENABLED");
+    }
+    const bool whole = range.whole || (OpensObject(range) && guesses_->Get().FitsIn(range));
+    if (range.length > 0 && !whole) {
       request->headers.emplace_back("range", "bytes=" + std::to_string(range.offset) + "-" +
                                                  std::to_string(range.offset + range.length - 1));
     }
@@ -114,6 +151,8 @@ class ClientRangeSource : public RangeSource {
 
  private:
   const std::shared_ptr<Client> client_;
+  const std::shared_ptr<ProcessLocal<SizeGuesses>> guesses_ =
+      std::make_shared<ProcessLocal<SizeGuesses>>();
 };
 
 }  // namespace

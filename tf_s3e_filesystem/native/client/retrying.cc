@@ -7,10 +7,11 @@
 #include <optional>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/base/backoff.h"
-#include "tf_s3e_filesystem/native/base/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
+#include "tf_s3e_filesystem/native/base/retries.h"
 #include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
+#include "tf_s3e_filesystem/native/client/protocol/outcome.h"
 #include "tf_s3e_filesystem/native/client/transport/event_loops.h"
 
 namespace s3e {
@@ -31,10 +32,11 @@ class Retrier : public std::enable_shared_from_this<Retrier> {
       : client_(std::move(client)),
         request_(std::make_shared<Request>(std::move(request))),
         cancellation_(std::move(cancellation)),
-        done_(std::move(done)) {}
+        done_(std::move(done)),
+        retries_(client_->config().retry) {}
 
   void Send() {
-    ++attempts_;
+    retries_.Begin();
     span_ = Span();
     client_->Send(request_, cancellation_,
                   [self = shared_from_this()](Reply reply) { self->OnReply(std::move(reply)); });
@@ -42,20 +44,22 @@ class Retrier : public std::enable_shared_from_this<Retrier> {
 
  private:
   void OnReply(Reply reply) {
-    CountRequest(attempts_ > 1);
+    reply.attempts = retries_.attempts();
+    CountRequest(reply.attempts > 1);
     const bool transient = reply.status.code() == Code::kUnavailable;
-    const bool again = transient && attempts_ < client_->config().max_attempts;
-    Trace(reply, again);
-    if (again) return SendAfter(Backoff(attempts_, reply.http_status));
-    if (!reply.status.ok()) {
-      std::string text = Url() + ": " + reply.status.message();
-      if (transient || attempts_ > 1) {
-        text +=
-            " (after " + std::to_string(attempts_) + (attempts_ == 1 ? " attempt)" : " attempts)");
-      }
-      reply.status = {reply.status.code(), text};
+    std::optional<Clock::duration> pause;
+    if (transient) {
+      pause = retries_.AfterFailure(
+          Url(), reply.status, reply.http_status,
+          client_->WorthWaitingFor() && !IsHopeless(reply) && !request_->tidying);
     }
-    reply.attempts = attempts_;
+    Trace(reply, pause.has_value());
+    if (pause) return SendAfter(*pause);
+    if (transient || (!reply.status.ok() && reply.attempts > 1)) {
+      reply.status = retries_.GiveUp(reply.status);
+    }
+    reply.status = reply.status.WithContext(Url());
+    retries_.Reset();
     done_(std::move(reply));
   }
 
@@ -88,7 +92,7 @@ class Retrier : public std::enable_shared_from_this<Retrier> {
   const std::shared_ptr<const Request> request_;
   const std::shared_ptr<Cancellation> cancellation_;
   const ReplyHandler done_;
-  uint32_t attempts_ = 0;
+  Retries retries_;
   Span span_;
 };
 
@@ -109,8 +113,13 @@ Reply SendAndWait(std::shared_ptr<Client> client, Request request) {
   };
   const auto outcome = std::make_shared<Outcome>();
   const auto cancellation = std::make_shared<Cancellation>();
-  const bool interruptible = request.method != "DELETE";
-  ForegroundWatch watch;
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  const bool tidying = request.tidying;
+  const InterruptWatch watch;
+  const auto should_end = [&] {
+    if (tidying) return watch.InterruptsTidying();
+    return reads ? watch.Interrupted() : watch.InterruptsWrite();
+  };
   SendWithRetries(std::move(client), std::move(request), cancellation, [outcome](Reply reply) {
     const std::lock_guard lock(outcome->mutex);
     outcome->reply = std::move(reply);
@@ -122,7 +131,7 @@ Reply SendAndWait(std::shared_ptr<Client> client, Request request) {
                               [&] { return outcome->reply.has_value(); });
     if (outcome->reply) return *std::move(outcome->reply);
     lock.unlock();
-    if (interruptible && watch.Interrupted()) cancellation->Cancel();
+    if (should_end()) cancellation->Cancel();
   }
 }
 

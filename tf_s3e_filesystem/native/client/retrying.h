@@ -1,4 +1,4 @@
-// Repeats a request until it succeeds, fails for good or runs out of attempts.
+// Repeats a request until it succeeds, fails for good or runs out of time.
 
 #ifndef TF_S3E_FILESYSTEM_NATIVE_CLIENT_RETRYING_H_
 #define TF_S3E_FILESYSTEM_NATIVE_CLIENT_RETRYING_H_
@@ -16,8 +16,7 @@ namespace s3e {
 void SendWithRetries(std::shared_ptr<Client> client, Request request,
                      std::shared_ptr<Cancellation> cancellation, ReplyHandler done);
 
-// The same, waiting for the end. On the main thread Ctrl-C cancels it, unless it is a DELETE, which
-// may be tidying up after Ctrl-C.
+// The same, waiting for the end or for Ctrl-C.
 Reply SendAndWait(std::shared_ptr<Client> client, Request request);
 
 }  // namespace s3e

@@ -20,7 +20,7 @@ CannedServer::Answer Always(const std::string& reply) {
 }
 
 struct Receiver : RangeReceiver {
-  void OnVersion(const ObjectVersion& version) override { size = version.size; }
+  void OnVersion(const ObjectVersion& version, bool) override { size = version.size; }
   void OnBody(const char* data, size_t length) override { bytes.append(data, length); }
   // A second call would throw.
   void OnDone(const Status& status, int) override { done.set_value(status.code()); }
@@ -81,7 +81,7 @@ TEST(RangeSource, EndsEachCallOnceWheneverItIsCancelled) {
 TEST(Retrying, GivesUpOnSilenceAndCountsTheAttempts) {
   CannedServer server(Always(""));
   server.config.stall_timeout = std::chrono::milliseconds(20);
-  server.config.max_attempts = 2;
+  server.config.retry.max_attempts = 2;
   Request request;
   request.method = "HEAD";
   request.bucket = "b";

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tf_s3e_filesystem/native/base/cancellation.h"
-#include "tf_s3e_filesystem/native/base/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
 
 namespace s3e {
 

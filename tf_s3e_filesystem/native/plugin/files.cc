@@ -92,7 +92,10 @@ TF_RandomAccessFileOps RandomAccessFileTable() {
 
 TF_WritableFileOps WritableFileTable() {
   TF_WritableFileOps table{};
-  table.cleanup = [](TF_WritableFile* file) { delete WriterOf(file); };
+  table.cleanup = [](TF_WritableFile* file) {
+    const CallScope call;
+    delete WriterOf(file);
+  };
   table.append = [](const TF_WritableFile* file, const char* bytes, size_t size,
                     TF_Status* status) {
     Report(status, [&] { return WriterOf(file)->Append({bytes, size}); });

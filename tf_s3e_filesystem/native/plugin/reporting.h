@@ -5,6 +5,7 @@
 
 #include "common/tensorflow_api.h"
 #include "tensorflow/c/tf_status.h"
+#include "tf_s3e_filesystem/native/base/interpreter.h"
 #include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
@@ -21,6 +22,7 @@ inline PluginApi plugin_api;
 // Runs `operation`, puts its outcome in `out`, and returns whether it succeeded.
 template <typename Operation>
 bool Report(TF_Status* out, Operation operation) {
+  const CallScope call;
   const Status status = Caught(operation);
   plugin_api.TF_SetStatus(out, static_cast<TF_Code>(status.code()), status.message().c_str());
   return status.ok();

@@ -98,7 +98,7 @@ Status FakeStore::Serve(const RangeRequest& request, const Object& object, Fault
   }
   const std::string& bytes = *object.bytes;
   if (request.length > 0 && request.offset >= bytes.size()) return {Code::kOutOfRange, "416"};
-  receiver->OnVersion({bytes.size(), object.etag});
+  receiver->OnVersion({bytes.size(), object.etag}, false);
 
   auto& traffic = PerProcess<Traffic>();
   const uint64_t length = std::min(request.length, bytes.size() - request.offset);

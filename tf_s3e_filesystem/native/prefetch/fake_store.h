@@ -48,6 +48,7 @@ class FakeStore : public RangeSource, public std::enable_shared_from_this<FakeSt
   uint64_t bytes_sent();
 
   std::string Endpoint() const override { return "fake"; }
+  bool WorthWaitingFor() const override { return true; }
   std::unique_ptr<RangeCall> Start(const RangeRequest& request,
                                    std::shared_ptr<RangeReceiver> receiver) override;
 

@@ -44,6 +44,21 @@ TEST_F(Faults, ALastingFailureIsUnavailableAndThenHeals) {
   ExpectRead(reader.get(), 0, kMiB);
 }
 
+TEST_F(Faults, AnOutageIsWaitedOutUntilTheTimeout) {
+  options_.retry = {std::chrono::hours(1), std::nullopt, milliseconds(0)};
+  PutNoise(1000);
+  store_->SetFaults([](const RangeRequest&, size_t number) {
+    return Fault{number < 200 ? Fault::kRefuse : Fault::kNone};
+  });
+  ExpectRead(Open().get(), 0, 10);
+
+  options_.retry = {milliseconds(300), std::nullopt, std::chrono::hours(1)};
+  store_->SetFaults([](const RangeRequest&, size_t) { return Fault{Fault::kRefuse}; });
+  const auto began = Clock::now();
+  EXPECT_EQ(Read(Open().get(), 0, 10).code(), Code::kUnavailable);
+  EXPECT_GE(Clock::now() - began, milliseconds(300));
+}
+
 TEST_F(Faults, AConnectionThatKeepsBreakingGetsThrough) {
   PutNoise(kMiB);
   store_->SetFaults([](const RangeRequest&, size_t) { return Fault{Fault::kCut, 50000}; });
@@ -59,13 +74,14 @@ TEST_F(Faults, AFinalErrorIsNotRetried) {
 
 TEST_F(Faults, AStalledRequestIsHedged) {
   options_.stall_timeout = milliseconds(2500);
+  options_.retry.max_attempts = 1;  // So that only a hedge can save the read.
   PutNoise(600000);
   store_->SetFaults([](const RangeRequest&, size_t number) {
     return Fault{number == 0 ? Fault::kStall : Fault::kNone, 1000};
   });
-  const uint64_t before = Total(Counter::kHedges) + Total(Counter::kRetries);
+  const uint64_t before = Total(Counter::kHedges);
   ExpectRead(Open().get(), 0, kMiB);
-  EXPECT_GT(Total(Counter::kHedges) + Total(Counter::kRetries), before);
+  EXPECT_GT(Total(Counter::kHedges), before);
 }
 
 TEST_F(Faults, ASilentServerEndsInAnErrorThatNamesTheSetting) {
@@ -103,9 +119,8 @@ TEST_F(Faults, ClosingCancelsWhatIsInFlight) {
 }
 
 TEST_F(Faults, CtrlCEndsARead) {
-  static constexpr char kStop = 0;
   std::signal(SIGINT, [](int) {});
-  WatchInterrupts([]() -> const void* { return &kStop; }, &kStop);
+  WatchInterrupts();
   PutNoise(1000);
   store_->SetFaults([](const RangeRequest&, size_t) {
     raise(SIGINT);
@@ -154,7 +169,7 @@ class RandomPlay : public ReaderFixture, public testing::WithParamInterface<int>
     options_.spill_limit = OneOf<uint64_t>({0, kMiB, kGiB});
     options_.cache_dir = OneOf<std::string>({"", "", folder_.path()});
     options_.cache_limit = OneOf<uint64_t>({2 * kMiB, kGiB});
-    options_.max_attempts = OneOf<uint32_t>({1, 2, 6});
+    options_.retry.max_attempts = OneOf<uint32_t>({1, 2, 6});
     options_.stall_timeout = milliseconds(OneOf<int>({15, 80}));
   }
 

@@ -38,8 +38,6 @@ void AdviseHugePages(char* out, uint64_t length) {
   madvise(out + skipped, (length - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
-Status Interrupted() { return {Code::kCancelled, "interrupted by Ctrl-C"}; }
-
 }  // namespace
 
 ObjectReader::ObjectReader(std::shared_ptr<RemoteObject> object)
@@ -93,7 +91,7 @@ Status ObjectReader::Read(uint64_t offset, size_t length, char* out, size_t* byt
     bool past_end = false;
     while (status.ok() && !past_end && done < read.length && inside(read.offset + done)) {
       uint64_t copied = 0;
-      status = watch.Interrupted() ? Interrupted()
+      status = watch.Interrupted() ? InterruptedByCtrlC()
                                    : ReadSlot(stream, {read.offset + done, read.length - done},
                                               out + done, &watch, &copied, &past_end);
       done += copied;
@@ -168,7 +166,7 @@ Status ObjectReader::Await(const Lease& lease, uint64_t bytes, InterruptWatch* w
   object_->Report(span, EventKind::kS3Stall, block.offset(), 0);
 
   if (block.Holds(bytes)) return {};
-  return block.failed() ? block.failure() : Interrupted();
+  return block.failed() ? block.failure() : InterruptedByCtrlC();
 }
 
 Status ObjectReader::GetVersion(ObjectVersion* version) {

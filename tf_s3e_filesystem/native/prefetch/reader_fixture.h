@@ -24,7 +24,8 @@ class ReaderFixture : public testing::Test {
   ReaderFixture() {
     options_.memory_limit = 256 * kMiB;
     options_.spill_dir = folder_.path();
-    options_.first_backoff = std::chrono::milliseconds(1);
+    options_.retry.max_attempts = 6;
+    options_.retry.first_pause = std::chrono::milliseconds(1);
     // No hedges, however busy the machine is.
     options_.stall_timeout = std::chrono::hours(1);
   }

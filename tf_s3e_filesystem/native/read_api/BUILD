@@ -7,14 +7,13 @@ cc_library(
     ],
     visibility = ["//tf_s3e_filesystem:__pkg__"],
     deps = [
-        "//common:export",
+        "//common:entry",
         "//common:reader_table",
         "//common:tensorflow_api",
         "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/prefetch",
         "//tf_s3e_filesystem/native/prefetch/memory",
         "//tf_s3e_filesystem/native/runtime",
-        "//tf_s3e_filesystem/native/runtime:last_error",
     ],
     alwayslink = True,
 )

@@ -5,12 +5,11 @@
 #include <string_view>
 #include <utility>
 
-#include "common/export.h"
+#include "common/entry.h"
 #include "common/tensorflow_api.h"
 #include "tensorflow/c/kernels.h"
 #include "tensorflow/c/ops.h"
 #include "tensorflow/c/tf_tstring.h"
-#include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 
 namespace s3e {
@@ -100,6 +99,9 @@ Status RegisterOp() {
 
 }  // namespace
 
-TF_INGEST_EXPORT int s3e_register_prefetch_op() { return ReturnCode(Caught(RegisterOp)); }
+TF_INGEST_ENTRY(s3e_register_prefetch_op) {
+  ThrowIfError(RegisterOp());
+  return {};
+}
 
 }  // namespace s3e

@@ -1,63 +1,68 @@
-// The read path as Python calls it. An int result is a Code, and its message is the last error.
+// The read path as _reader.py and _stats.py call it.
 
 #include <cstdint>
 #include <memory>
-#include <string_view>
+#include <utility>
+#include <vector>
 
-#include "common/export.h"
-#include "tf_s3e_filesystem/native/base/interruption.h"
+#include "common/entry.h"
 #include "tf_s3e_filesystem/native/base/per_process.h"
 #include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
-#include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 
 namespace s3e {
+namespace {
 
-TF_INGEST_EXPORT int s3e_reader_open(const char* url, Reader** out) {
-  std::unique_ptr<Reader> reader;
-  const Status status = Caught([&] { return OpenForReading(url, &reader); });
-  *out = reader.release();
-  return ReturnCode(status);
-}
+using tf_ingest::Value;
 
-TF_INGEST_EXPORT void s3e_reader_free(Reader* reader) { delete reader; }
+Reader* ReaderOf(const Value& request) { return request["reader"].address<Reader>(); }
 
-TF_INGEST_EXPORT int s3e_reader_size(Reader* reader, uint64_t* size) {
-  ObjectVersion version;
-  const Status status = Caught([&] { return reader->GetVersion(&version); });
-  *size = version.size;
-  return ReturnCode(status);
-}
-
-TF_INGEST_EXPORT int s3e_reader_read(Reader* reader, uint64_t offset, size_t length, char* out,
-                                     size_t* bytes_read) {
-  return ReturnCode(Caught([&] { return reader->Read(offset, length, out, bytes_read); }));
-}
-
-TF_INGEST_EXPORT int s3e_reader_will_read(Reader* reader, const ByteRange* ranges, size_t count) {
-  return ReturnCode(Caught([&] {
-    reader->WillRead({ranges, ranges + count});
-    return Status();
-  }));
-}
-
-TF_INGEST_EXPORT int s3e_statistic(const char* name, uint64_t* value) {
-  const std::string_view wanted = name;
-  if (const auto counter = FindCounter(wanted)) {
-    *value = Total(*counter);
-  } else if (wanted == "memory_bytes") {
-    *value = PerProcess<MemoryBudget>().used();
-  } else if (wanted == "peak_memory_bytes") {
-    *value = PerProcess<MemoryBudget>().peak();
-  } else {
-    return ReturnCode({Code::kInvalidArgument, "no statistic is called " + std::string(wanted)});
+std::vector<ByteRange> RangesOf(const Value& pairs) {
+  std::vector<ByteRange> ranges;
+  for (const Value& pair : pairs.list()) {
+    ranges.push_back({static_cast<uint64_t>(pair.list().at(0).integer(0)),
+                      static_cast<uint64_t>(pair.list().at(1).integer(0))});
   }
-  return 0;
+  return ranges;
 }
 
-TF_INGEST_EXPORT void s3e_watch_interrupts(const void* (*current_action)(), const void* stop) {
-  WatchInterrupts(current_action, stop);
+}  // namespace
+
+// The request that finds the object also brings the ranges in `first`.
+TF_INGEST_ENTRY(s3e_reader_open) {
+  std::unique_ptr<Reader> reader;
+  ThrowIfError(OpenForReading(request["url"].string(), &reader));
+  reader->WillRead(RangesOf(request["first"]));
+  ObjectVersion version;
+  ThrowIfError(reader->GetVersion(&version));
+  reader->WillRead({});
+  return Value::Record({{"reader", Value::Address(reader.release())}, {"size", version.size}});
+}
+
+TF_INGEST_ENTRY(s3e_reader_free) {
+  delete ReaderOf(request);
+  return {};
+}
+
+TF_INGEST_ENTRY(s3e_reader_read) {
+  size_t bytes_read = 0;
+  ThrowIfError(ReaderOf(request)->Read(request["offset"].integer(0), request["length"].integer(0),
+                                       request["out"].address<char>(), &bytes_read));
+  return bytes_read;
+}
+
+TF_INGEST_ENTRY(s3e_reader_will_read) {
+  ReaderOf(request)->WillRead(RangesOf(request["ranges"]));
+  return {};
+}
+
+TF_INGEST_ENTRY(s3e_statistics) {
+  const auto& budget = PerProcess<MemoryBudget>();
+#define S3E_FIELD(enumerator, name) {#name, Total(Counter::enumerator)},
+  return Value::Record({S3E_COUNTERS(S3E_FIELD){"memory_bytes", budget.used()},
+                        {"peak_memory_bytes", budget.peak()}});
+#undef S3E_FIELD
 }
 
 }  // namespace s3e

@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 
 struct tf_ingest::RemoteReader {

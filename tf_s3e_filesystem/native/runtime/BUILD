@@ -19,6 +19,7 @@ cc_library(
 cc_library(
     name = "runtime",
     srcs = [
+        "process_api.cc",
         "runtime.cc",
         "settings.cc",
         "settings.h",
@@ -26,6 +27,7 @@ cc_library(
     hdrs = ["runtime.h"],
     deps = [
         ":last_error",
+        "//common:entry",
         "//common:export",
         "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/client",

@@ -38,6 +38,9 @@ Status StatAt(Location& location, Entry* entry);
 Status ResolveForReading(std::string_view url, std::shared_ptr<RangeSource>* source,
                          ObjectName* object, ReadOptions* options);
 
+// As they were last read, so this alone never enters Python.
+ReadOptions LatestReadOptions();
+
 Status OpenForReading(std::string_view url, std::unique_ptr<Reader>* reader);
 
 }  // namespace s3e

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tf_s3e_filesystem/native/base/foreground_watch.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
@@ -69,6 +69,7 @@ MultipartUpload::~MultipartUpload() {
   Request request = store_->ObjectRequest("DELETE", name_);
   request.headers.clear();
   request.query = query_;
+  request.tidying = true;
   const Status status = store_->Send(std::move(request)).status;
   if (!status.ok() && status.code() != Code::kNotFound) {
     std::fprintf(stderr, "tf_s3e_filesystem: a failed upload (%s) is left open: %s\n",

@@ -11,6 +11,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "tf_s3e_filesystem/native/base/environment.h"
+
 namespace s3e {
 namespace {
 
@@ -30,6 +32,15 @@ bool ReadOutput(int pipe, std::chrono::milliseconds timeout, std::string* output
   return true;
 }
 
+// As exec takes them. They point into `words`.
+std::vector<char*> Pointers(std::vector<std::string>* words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words->size() + 1);
+  for (std::string& word : *words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 Status CannotRun(const std::string& program, int error) {
   return {Code::kUnavailable,
           "cannot run " + program + ": " + std::generic_category().message(error)};
@@ -39,10 +50,8 @@ Status CannotRun(const std::string& program, int error) {
 
 Status RunCommand(std::vector<std::string> command, std::chrono::milliseconds timeout,
                   std::string* output) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : Variables()) variables.emplace_back(name).append("=" + value);
 
   std::array<int, 2> pipe{};
   if (pipe2(pipe.data(), O_CLOEXEC) != 0) return CannotRun(command[0], errno);
@@ -50,7 +59,8 @@ Status RunCommand(std::vector<std::string> command, std::chrono::milliseconds ti
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, pipe[1], STDOUT_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawn(&child, command[0].c_str(), &actions, nullptr,
+                                Pointers(&command).data(), Pointers(&variables).data());
   posix_spawn_file_actions_destroy(&actions);
   close(pipe[1]);
   const bool answered = error == 0 && ReadOutput(pipe[0], timeout, output);
@@ -61,7 +71,7 @@ Status RunCommand(std::vector<std::string> command, std::chrono::milliseconds ti
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   if (answered) return {};
-  return {Code::kDeadlineExceeded,
+  return {Code::kUnavailable,
           "no answer from " + command[0] + " in " + std::to_string(timeout.count()) + " ms"};
 }
 

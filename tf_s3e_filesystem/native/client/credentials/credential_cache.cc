@@ -16,8 +16,9 @@ using std::chrono::seconds;
 
 // Long enough for a person to type an MFA code.
 constexpr seconds kCommandTimeout{120};
-// Keeps a burst of failing requests from starting a process each.
-constexpr seconds kQuietPeriod{1};
+// Failing requests must not start a process each. The pause doubles while that does no good.
+constexpr seconds kShortestQuiet{1};
+constexpr seconds kLongestQuiet{30};
 
 std::string TakeLine(std::string_view* text) {
   const size_t end = std::min(text->find('\n'), text->size());
@@ -26,14 +27,17 @@ std::string TakeLine(std::string_view* text) {
   return line;
 }
 
-Status Ask(const std::vector<std::string>& command, Credentials* credentials,
+Status Ask(const std::vector<std::string>& command, bool renewing, Credentials* credentials,
            milliseconds* lifetime) {
   std::string output;
   RETURN_IF_ERROR(RunCommand(command, kCommandTimeout, &output));
   std::string_view rest = output;
   const std::string verdict = TakeLine(&rest);
-  if (verdict == "failed") return {Code::kUnauthenticated, std::string(rest)};
-  if (verdict == "unavailable") return {Code::kUnavailable, std::string(rest)};
+  if (verdict == "unavailable" || (verdict == "missing" && renewing)) {
+    return {Code::kUnavailable, std::string(rest)};
+  }
+  if (verdict == "failed" || verdict == "missing")
+    return {Code::kUnauthenticated, std::string(rest)};
   if (verdict != "ok") {
     return {Code::kUnauthenticated, command.front() + " gave no answer"};
   }
@@ -67,21 +71,37 @@ void CredentialCache::Get(Handler handler) {
 
 void CredentialCache::Invalidate(const std::shared_ptr<const Credentials>& refused) {
   const std::lock_guard lock(mutex_);
-  if (refused == credentials_ && Clock::now() >= fetched_ + kQuietPeriod) {
-    renew_at_ = usable_until_ = {};
-  }
+  const auto age = Clock::now() - fetched_;
+  if (refused != credentials_ || age < quiet_) return;
+  renew_at_ = usable_until_ = {};
+  soon_refused_ = age < 2 * kLongestQuiet;
+}
+
+bool CredentialCache::HasHeldUpRequests() {
+  const std::lock_guard lock(mutex_);
+  return fetching_ || (failure_.ok() && Clock::now() < fetched_ + kShortestQuiet);
 }
 
 void CredentialCache::Fetch() {
   auto fresh = std::make_shared<Credentials>();
   milliseconds lifetime{};
-  const Status status = Ask(command_, fresh.get(), &lifetime).WithContext("no AWS credentials");
+  // Only this thread changes the keys.
+  const bool renewing = credentials_ != nullptr;
+  const Status status =
+      Ask(command_, renewing, fresh.get(), &lifetime).WithContext("no AWS credentials");
 
   std::unique_lock lock(mutex_);
   fetching_ = false;
   fetched_ = Clock::now();
   failure_ = status;
-  if (status.ok()) {
+  const bool fruitless =
+      std::exchange(soon_refused_, false) || !status.ok() || lifetime.count() == 0;
+  quiet_ = std::clamp(fruitless ? 2 * quiet_ : seconds(0), kShortestQuiet, kLongestQuiet);
+  if (status.ok() && lifetime.count() == 0) {
+    // The clock may be wrong, so the store gets to judge them.
+    credentials_ = fresh;
+    renew_at_ = usable_until_ = fetched_ + quiet_;
+  } else if (status.ok()) {
     credentials_ = fresh;
     // Instance roles offer their next keys five minutes before the end.
     renew_at_ = fetched_ + lifetime - std::min<milliseconds>(lifetime / 2, std::chrono::minutes(4));
@@ -89,7 +109,7 @@ void CredentialCache::Fetch() {
   } else {
     // The old keys serve while they last.
     const auto left = std::max(usable_until_ - fetched_, Clock::duration{});
-    renew_at_ = fetched_ + std::max<Clock::duration>(left / 8, kQuietPeriod);
+    renew_at_ = fetched_ + std::max<Clock::duration>(left / 8, quiet_);
   }
   const auto waiting = std::exchange(waiting_, {});
   lock.unlock();

@@ -25,7 +25,8 @@ class CredentialCache : public std::enable_shared_from_this<CredentialCache> {
 
   // On success the command prints five lines: "ok", the access key, the secret
   // key, the token, and the seconds they have left (empty for no limit). On
-  // failure it prints "failed" or "unavailable", then the reason.
+  // failure it prints "failed", "unavailable" or "missing", then the reason. Keys
+  // that are missing where there were some before count as unavailable.
   explicit CredentialCache(std::vector<std::string> command) : command_(std::move(command)) {}
 
   // Does not block. `handler` runs here, or later on another thread.
@@ -34,6 +35,9 @@ class CredentialCache : public std::enable_shared_from_this<CredentialCache> {
   // Has the next Get ask again, unless `refused` was replaced already or has
   // only just been fetched.
   void Invalidate(const std::shared_ptr<const Credentials>& refused);
+
+  // Whether the command is running, or gave its keys a moment ago.
+  bool HasHeldUpRequests();
 
  private:
   // The wall clock, because it runs on while the machine sleeps.
@@ -48,6 +52,9 @@ class CredentialCache : public std::enable_shared_from_this<CredentialCache> {
   Clock::time_point fetched_;
   Clock::time_point renew_at_;
   Clock::time_point usable_until_;
+  // The least time from one run of the command to the next.
+  std::chrono::seconds quiet_{0};
+  bool soon_refused_ = false;
   bool fetching_ = false;
   std::vector<Handler> waiting_;
 };

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/base/retries.h"
+
 namespace s3e {
 
 // Names are in lower case.
@@ -69,7 +71,7 @@ struct ClientConfig {
   Headers headers;
   // The customer's encryption key, sent wherever an object's bytes are used.
   Headers customer_key_headers;
-  uint32_t max_attempts = 6;
+  RetryPolicy retry;
   std::chrono::milliseconds stall_timeout{10000};
   LogLevel log_level = LogLevel::kOff;
 };

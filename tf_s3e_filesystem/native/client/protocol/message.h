@@ -77,6 +77,8 @@ struct Request {
   std::string document;
   // The silence allowed, in stall timeouts. 0 leaves timing to the caller.
   int patience = 1;
+  // It cleans up after a failure or Ctrl-C, so it neither ends at once nor waits out an outage.
+  bool tidying = false;
   std::shared_ptr<BodySink> sink;
 };
 

@@ -94,6 +94,18 @@ std::string_view RegionNamedBy(const Reply& reply) {
   return plain ? region : std::string_view();
 }
 
+bool IsHopeless(const Reply& reply) {
+  // A web server's page, in place of a document of S3's.
+  const bool foreign =
+      reply.http_status / 100 == 2 && reply.body.find("<html") != std::string::npos;
+  return foreign || reply.http_status == 505 || reply.ErrorCode() == "BadDigest";
+}
+
+bool WasUnzipped(const Reply& reply) {
+  if (reply.http_status != 200 || !reply.Header("content-encoding").empty()) return false;
+  return reply.Header(kGooglesStoredEncoding) == "gzip" || reply.Header("content-length").empty();
+}
+
 bool RefusesCredentials(const Reply& reply) {
   return reply.status.code() == Code::kUnauthenticated ||
          OneOf(reply.ErrorCode(), {"InvalidAccessKeyId", "InvalidTokenId"});

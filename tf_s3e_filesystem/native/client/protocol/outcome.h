@@ -24,6 +24,15 @@ std::string_view RegionNamedBy(const Reply& reply);
 // Whether the store refused the keys themselves, so that newer ones may help.
 bool RefusesCredentials(const Reply& reply);
 
+// Whether a failure that is worth another attempt will not mend with time either.
+bool IsHopeless(const Reply& reply);
+
+// Whether the store has decompressed an object that it keeps with gzip encoding. Google's then
+// ignores the range and states no length.
+bool WasUnzipped(const Reply& reply);
+
+inline constexpr std::string_view kGooglesStoredEncoding = "x-goog-stored-content-encoding";
+
 }  // namespace s3e
 
 #endif  // TF_S3E_FILESYSTEM_NATIVE_CLIENT_PROTOCOL_OUTCOME_H_

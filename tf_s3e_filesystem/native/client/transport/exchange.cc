@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "tf_s3e_filesystem/native/base/crt.h"
+#include "tf_s3e_filesystem/native/base/interruption.h"
 #include "tf_s3e_filesystem/native/client/protocol/signing.h"
 #include "tf_s3e_filesystem/native/client/transport/event_loops.h"
 
@@ -94,7 +95,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     if (status.ok()) status = Activate();
     if (!status.ok()) return Finish(status);
     if (request_.stall_timeout.count() == 0) return;
-    NoteProgress();
+    PutOffDeadline();
     WatchForStall();
   }
 
@@ -117,8 +118,14 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
                            Cursor(value));
     }
     if (!request_.body.bytes.empty()) AttachBody();
-    if (!request_.credentials) return {};
-    return Sign(*request_.credentials, request_.region, message_.get());
+    if (request_.credentials) {
+      RETURN_IF_ERROR(Sign(*request_.credentials, request_.region, message_.get()));
+    }
+    if (request_.accepts_gzip) {
+      aws_http_headers_add(aws_http_message_get_headers(message_.get()), Cursor("accept-encoding"),
+                           Cursor("gzip"));
+    }
+    return {};
   }
 
   // The CRT's own stream over memory would not tell us of progress.
@@ -190,8 +197,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   static int OnHeadersDone(aws_http_stream* stream, aws_http_header_block block, void* argument) {
     if (block != AWS_HTTP_HEADER_BLOCK_MAIN) return AWS_OP_SUCCESS;
     Exchange& self = Of(argument);
-    self.NoteProgress();
     aws_http_stream_get_incoming_response_status(stream, &self.reply_.http_status);
+    self.NoteProgress();
     if (!self.Streaming()) return AWS_OP_SUCCESS;
     return self.ContinueIf(self.request_.sink->OnHeaders(self.reply_));
   }
@@ -250,6 +257,11 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   }
 
   void NoteProgress() {
+    if (reply_.http_status < 500) NoteStoreProgress();
+    PutOffDeadline();
+  }
+
+  void PutOffDeadline() {
     deadline_ = Now() + std::chrono::nanoseconds(request_.stall_timeout).count();
   }
 

@@ -23,6 +23,8 @@ struct HttpRequest {
   // Path and query.
   std::string target;
   Headers headers;
+  // Google rewrites this header on its way in, so it is not signed.
+  bool accepts_gzip = false;
   Body body;
   std::shared_ptr<BodySink> sink;
   // Null leaves the request unsigned.

@@ -5,18 +5,18 @@
 #include <string>
 #include <utility>
 
-#include "tf_s3e_filesystem/native/base/backoff.h"
-
 namespace s3e {
 namespace {
 
 using tf_ingest::EventKind;
 
-// An attempt that brought less counts against max_attempts. So a connection that
+// An attempt that brought less counts as a failure. So a connection that
 // keeps breaking gets through, but a server that only dribbles ends in an error.
 constexpr uint64_t kFruitfulBytes = 16 * kKiB;
 // An attempt that falls this far behind its rival has lost.
 constexpr uint64_t kWinningLead = 256 * kKiB;
+// After this many failed checksums it is the object that is damaged, and not the reply.
+constexpr int kMostDamagedReplies = 3;
 
 }  // namespace
 
@@ -25,7 +25,9 @@ class Download::Attempt : public RangeReceiver {
  public:
   explicit Attempt(std::shared_ptr<Download> download) : download_(std::move(download)) {}
 
-  void OnVersion(const ObjectVersion& version) override { download_->OnVersion(this, version); }
+  void OnVersion(const ObjectVersion& version, bool checked) override {
+    download_->OnVersion(this, version, checked);
+  }
   void OnBody(const char* data, size_t size) override {
     Count(Counter::kBytesFetched, size);
     download_->OnBody(this, data, size);
@@ -48,6 +50,7 @@ class Download::Attempt : public RangeReceiver {
   const std::shared_ptr<Download> download_;
   const Span span_;
   bool head_ = false;
+  bool checked_ = false;
   uint64_t offset_ = 0;
   uint64_t received_ = 0;
   int http_status_ = 0;
@@ -59,12 +62,17 @@ class Download::Attempt : public RangeReceiver {
 };
 
 Download::Download(std::shared_ptr<RemoteObject> object, std::shared_ptr<Block> block, Done done)
-    : object_(std::move(object)), block_(std::move(block)), done_(std::move(done)) {}
+    : object_(std::move(object)),
+      block_(std::move(block)),
+      done_(std::move(done)),
+      written_(block_ ? block_->filled() : 0),
+      retries_(object_->options().retry) {}
 
 void Download::Cancel() {
   Lock lock(mutex_);
   const Done unused = std::exchange(done_, nullptr);
   block_ = nullptr;
+  retries_.Reset();
   AbandonAllBut(nullptr, &lock);
 }
 
@@ -75,16 +83,17 @@ void Download::Launch(Reason reason) {
     const Lock lock(mutex_);
     if (!done_ || (reason == Reason::kHedge && running_.size() != 1)) return;
     if (block_) {
-      request.offset = block_->offset() + block_->filled();
-      request.length = block_->size() - block_->filled();
+      request.offset = block_->offset() + written_;
+      request.length = block_->size() - written_;
     }
     attempt->head_ = !block_;
     attempt->offset_ = request.offset;
     running_.push_back(attempt);
-    ++attempts_;
+    retries_.Begin();
   }
   if (const ObjectVersion* version = object_->version()) {
     request.if_match = version->etag;
+    request.whole = request.offset == 0 && request.length == version->size;
   }
   CountRequest(reason == Reason::kRetry);
   if (reason == Reason::kHedge) Count(Counter::kHedges);
@@ -126,10 +135,11 @@ void Download::CheckForStall(const std::shared_ptr<Attempt>& attempt) {
   if (call) call->Cancel();
 }
 
-void Download::OnVersion(Attempt* attempt, const ObjectVersion& version) {
+void Download::OnVersion(Attempt* attempt, const ObjectVersion& version, bool checked) {
   Lock lock(mutex_);
   if (!done_ || attempt->abandoned_) return;
   attempt->heard_at_ = Clock::now();
+  attempt->checked_ = checked;
   Status status = object_->Pin(version);
   if (status.ok() && block_) status = block_->Begin(version.size);
   if (!status.ok()) return OnFailure(attempt, status, &lock);
@@ -143,17 +153,22 @@ void Download::OnBody(Attempt* attempt, const char* data, uint64_t size) {
   attempt->heard_at_ = Clock::now();
   const uint64_t from = attempt->offset_ - block_->offset() + received;
   const uint64_t to = std::min(from + size, block_->size());
-  const uint64_t filled = block_->filled();
-  if (to <= filled) return;
-  std::memcpy(block_->data() + filled, data + (filled - from), to - filled);
+  if (to <= written_) return;
+  std::memcpy(block_->data() + written_, data + (written_ - from), to - written_);
+  written_ = to;
   if (to == block_->size()) return Finish({}, attempt, &lock);
-  block_->Publish(to);
+  Publish();
 
   for (const auto& rival : running_) {
     if (rival->offset_ + rival->received_ + kWinningLead < block_->offset() + to) {
       return AbandonAllBut(attempt, &lock);
     }
   }
+}
+
+void Download::Publish() {
+  const auto checked = [](const auto& attempt) { return attempt->checked_; };
+  if (std::none_of(running_.begin(), running_.end(), checked)) block_->Publish(written_);
 }
 
 void Download::OnDone(Attempt* attempt, const Status& status, int http_status) {
@@ -171,6 +186,8 @@ void Download::OnDone(Attempt* attempt, const Status& status, int http_status) {
       return OnPastEnd(&lock);
     case Code::kFailedPrecondition:
       return OnFailure(attempt, RemoteObject::Replaced(), &lock);
+    case Code::kDataLoss:
+      return OnDamage(attempt, status, &lock);
     default:
       return OnFailure(attempt, status, &lock);
   }
@@ -184,6 +201,14 @@ void Download::OnPastEnd(Lock* lock) {
   Finish(block_->Begin(block_->offset()), nullptr, lock);
 }
 
+void Download::OnDamage(Attempt* attempt, const Status& status, Lock* lock) {
+  attempt->Report(true);
+  if (++damaged_replies_ == kMostDamagedReplies) return Finish(status, nullptr, lock);
+  written_ = block_->filled();
+  AbandonAllBut(nullptr, lock);
+  Launch(Reason::kRetry);
+}
+
 void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
   attempt->Report(true);
   if (status.code() != Code::kUnavailable) return Finish(status, nullptr, lock);
@@ -192,17 +217,14 @@ void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
                               [attempt](const auto& running) { return running.get() == attempt; }));
   if (!running_.empty()) return lock->unlock();
 
-  const ReadOptions& options = object_->options();
-  fruitless_attempts_ = attempt->received_ >= kFruitfulBytes ? 0 : fruitless_attempts_ + 1;
-  if (fruitless_attempts_ >= options.max_attempts) {
-    return Finish({Code::kUnavailable,
-                   status.message() + " (after " + std::to_string(attempts_) + " attempts)"},
-                  nullptr, lock);
-  }
-  const auto pause =
-      Backoff(std::max(fruitless_attempts_, 1U), attempt->http_status_, options.first_backoff);
+  if (attempt->received_ >= kFruitfulBytes) retries_.Reset();
+  const auto pause = attempt->received_ >= kFruitfulBytes
+                         ? object_->options().retry.first_pause
+                         : retries_.AfterFailure(object_->url(), status, attempt->http_status_,
+                                                 object_->source()->WorthWaitingFor());
+  if (!pause) return Finish(retries_.GiveUp(status), nullptr, lock);
   lock->unlock();
-  TaskQueue::Timers().PostAfter(pause,
+  TaskQueue::Timers().PostAfter(*pause,
                                 [self = shared_from_this()] { self->Launch(Reason::kRetry); });
 }
 
@@ -210,6 +232,7 @@ void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
 void Download::Finish(const Status& status, const Attempt* winner, Lock* lock) {
   const Done done = std::exchange(done_, nullptr);
   block_ = nullptr;
+  retries_.Reset();
   const auto found = std::find_if(running_.begin(), running_.end(), [winner](const auto& running) {
     return running.get() == winner;
   });

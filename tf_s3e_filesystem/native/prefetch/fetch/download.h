@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "tf_s3e_filesystem/native/base/retries.h"
 #include "tf_s3e_filesystem/native/base/task_queue.h"
 #include "tf_s3e_filesystem/native/prefetch/fetch/remote_object.h"
 #include "tf_s3e_filesystem/native/prefetch/memory/block.h"
@@ -41,12 +42,16 @@ class Download : public std::enable_shared_from_this<Download> {
   void WatchForStall(const std::shared_ptr<Attempt>& attempt, Clock::duration delay);
   void CheckForStall(const std::shared_ptr<Attempt>& attempt);
 
-  void OnVersion(Attempt* attempt, const ObjectVersion& version);
+  void OnVersion(Attempt* attempt, const ObjectVersion& version, bool checked);
   void OnBody(Attempt* attempt, const char* data, uint64_t size);
   void OnDone(Attempt* attempt, const Status& status, int http_status);
 
+  // Hands over what has been written, unless a checksum has yet to vouch for it.
+  void Publish();
+
   // These release the lock.
   void OnPastEnd(Lock* lock);
+  void OnDamage(Attempt* attempt, const Status& status, Lock* lock);
   void OnFailure(Attempt* attempt, const Status& status, Lock* lock);
   void Finish(const Status& status, const Attempt* winner, Lock* lock);
   void AbandonAllBut(const Attempt* kept, Lock* lock);
@@ -59,8 +64,9 @@ class Download : public std::enable_shared_from_this<Download> {
   // Null once finished.
   Done done_;
   std::vector<std::shared_ptr<Attempt>> running_;
-  uint32_t attempts_ = 0;
-  uint32_t fruitless_attempts_ = 0;
+  uint64_t written_;
+  Retries retries_;
+  int damaged_replies_ = 0;
 };
 
 }  // namespace s3e

@@ -29,6 +29,8 @@ class RemoteObject {
   // Takes the first version offered. Any other is Replaced().
   Status Pin(const ObjectVersion& version);
   static Status Replaced();
+  // Whether its bytes may go to the spill folder. The version must be known.
+  bool MaySpill() const { return !version_.confidential || !options_.spill_dir.empty(); }
 
   void Report(const Span& span, tf_ingest::EventKind kind, uint64_t offset, uint64_t bytes,
               bool failed = false) const;

@@ -16,6 +16,7 @@
 
 #include "common/events.h"
 #include "tf_s3e_filesystem/native/base/descriptor.h"
+#include "tf_s3e_filesystem/native/base/environment.h"
 #include "tf_s3e_filesystem/native/base/per_process.h"
 #include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/base/task_queue.h"
@@ -74,8 +75,8 @@ Descriptor OpenUnnamed(const std::string& folder) {
 // Null, after one warning, if the folder is unusable.
 std::shared_ptr<SpillFile> FindFile(std::string folder) {
   if (folder.empty()) {
-    const char* temporary = std::getenv("TMPDIR");
-    folder = temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
+    folder = Variables()["TMPDIR"];
+    if (folder.empty()) folder = "/tmp";
   }
   auto& files = PerProcess<SpillFiles>();
   const std::lock_guard lock(files.mutex);

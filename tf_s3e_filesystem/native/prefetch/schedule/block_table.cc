@@ -51,7 +51,9 @@ void BlockTable::Remove(const Slot& slot) {
   if (entry == slots_.end() || entry->second.get() != &slot) return;
   if (slot.block) {
     bytes_in_memory_ -= slot.range.length;
-    if (slot.readers == 0) slot.fetch->Cancel();
+    // The cache takes whole blocks, and what was read in this epoch will be wanted in the next.
+    const bool fills_cache = slot.bytes_read > 0 && !object_->options().cache_dir.empty();
+    if (slot.readers == 0 && !fills_cache) slot.fetch->Cancel();
   }
   if (const uint64_t filled = slot.filled(); filled > slot.bytes_read) {
     Count(Counter::kBytesWasted, filled - slot.bytes_read);
@@ -91,7 +93,7 @@ void BlockTable::Evict(uint64_t target, const std::function<bool(const Slot&)>& 
       if (block.failed() || block.filled() == 0) Remove(*slot);
       continue;
     }
-    if (!slot->spent() && block.size() > 0 && !slot->fetch->from_cache()) {
+    if (!slot->spent() && block.size() > 0 && !slot->fetch->from_cache() && object_->MaySpill()) {
       slot->spilled = SpilledBlock::Spill(slot->block, object_->options());
     }
     if (!slot->spilled) {
