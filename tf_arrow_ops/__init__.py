@@ -22,6 +22,7 @@ from tf_arrow_ops._objects import (
     register_type,
     serialize,
 )
+from tf_arrow_ops._pack.packing import pack
 from tf_arrow_ops._tensorflow import registration
 from tf_arrow_ops._tensorflow.dataset import dataset
 from tf_arrow_ops._tensorflow.decode_object import decode_object
@@ -39,6 +40,7 @@ __all__ = [
     "dump",
     "encode_tensor",
     "load",
+    "pack",
     "register_type",
     "serialize",
     "write_dataset",

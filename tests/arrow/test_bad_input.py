@@ -132,23 +132,22 @@ def test_deep_nesting(tmp_path):
 @pytest.mark.parametrize(
     ("other", "cause"),
     [
-        ({"id": pa.array([1], pa.int32())}, "column 'id' is int32, but int64 was expected"),
-        ({"id": pa.array([1], pa.timestamp("s"))}, r"column 'id' is int64 timestamp\[s\]"),
-        ({"key": [1]}, r"it lacks \['id'\]"),
-        ({"id": [1], "key": [1]}, r"it adds \['key'\]"),
+        ({"id": pa.array([1], pa.timestamp("s"))}, r"b: column 'id' is timestamp\[s\], but int64"),
+        ({"key": [1]}, "b: it has no values of 'id', .*fill_nulls"),
+        ({"id": [1], "key": [1]}, "a: it has no values of 'key', .*fill_nulls"),
     ],
 )
 def test_shards_whose_schemas_differ(tmp_path, other, cause):
     write_ipc(tmp_path / "a", pa.table({"id": [1]}))
     write_ipc(tmp_path / "b", pa.table(other))
-    with pytest.raises(tf.errors.InvalidArgumentError, match=f"/b: .*{cause}"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=f"/{cause}"):
         arrow_ops.dataset(tmp_path)
 
 
 def test_tensors_of_one_size_and_different_shapes_differ(tmp_path):
     arrow_ops.write_dataset({"x": np.zeros((1, 2, 3))}, tmp_path / "a")
     arrow_ops.write_dataset({"x": np.zeros((1, 3, 2))}, tmp_path / "b")
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"shape=\[3,2\], but"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"shape=\[3,2\]\]>, but"):
         arrow_ops.dataset(tmp_path)
 
 

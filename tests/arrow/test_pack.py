@@ -40,7 +40,7 @@ def test_small_files_are_kept_labelled_and_shuffled(pack, tmp_path, capsys):
     output = capsys.readouterr()
     assert "80 rows into 1 shard" in output.out
     assert "80/80" in output.err
-    assert "Leaving out 1" in output.err
+    assert "Leaving out 2" in output.err
 
     table = pa.ipc.open_file(tmp_path / "out" / "part-00000.arrow").read_all()
     assert json.loads(table.schema.metadata[b"classes"]) == ["cat", "dog"]

@@ -173,8 +173,7 @@ def test_a_filter_beyond_parquet(tmp_path):
         TABLE, tmp_path, format="ipc", partitioning=["name"], partitioning_flavor="hive"
     )
     assert ids_of(arrow_ops.dataset(tmp_path, filter=pc.field("name") == "a")) == [0, 2]
-    with pytest.raises(ValueError, match="can pick rows only from Parquet"):
-        arrow_ops.dataset(tmp_path, filter=pc.field("id") == 1)
+    assert ids_of(arrow_ops.dataset(tmp_path, filter=pc.field("id") == 2)) == [2]
     with pytest.raises(ValueError, match="does not fit .*nothing"):
         arrow_ops.dataset(TABLE, filter=pc.field("nothing") == 1)
     with pytest.raises(TypeError, match="takes a pyarrow expression"):

@@ -1,45 +1,59 @@
-"""Converts a folder of small files, TFRecords, Arrow or Parquet to shards."""
+"""Converts small files, TFRecords, CSV, JSON Lines, Arrow or Parquet to shards."""
 
 import argparse
-import sys
+import re
 
-from tqdm import tqdm
-
-from tf_arrow_ops._write.dataset import write_dataset
-from tf_arrow_ops._write.pack import FORMATS, open_content
+from tf_arrow_ops._pack.packing import FORMATS, pack
 
 
-def add_arguments(pack: argparse.ArgumentParser) -> None:
-    pack.add_argument("source", metavar="SOURCE", help="a file, folder or glob, on any scheme")
-    pack.add_argument("directory", metavar="DIRECTORY", help="where the shards go")
-    pack.add_argument(
-        "--format",
-        choices=FORMATS,
-        default="auto",
-        help="what SOURCE holds (default: told by the content of its first file)",
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("source", metavar="SOURCE", help="a file, folder or glob, on any scheme")
+    add("directory", metavar="DIRECTORY", help="where the shards go")
+    add("--format", choices=FORMATS, default="auto", help="what SOURCE holds (default: auto)")
+    add("--include", action="append", default=[], metavar="GLOB", help="take only such files")
+    add(
+        "--classes",
+        metavar="FROM",
+        help="the order of the labels: another dataset, a file of names, or cat,dog",
     )
-    pack.add_argument("--seed", type=int, default=0, help="for the order of small files")
-    pack.add_argument("--no-shuffle", action="store_true", help="keep small files in sorted order")
-    pack.add_argument("--rows-per-batch", type=int, metavar="N", help="default: 4 to 16 MiB")
-    pack.add_argument("--shard-bytes", default="256MiB", metavar="SIZE", help="default: 256MiB")
-    pack.add_argument("--compression", choices=["lz4", "zstd"])
-    pack.add_argument("--overwrite", action="store_true", help="replace earlier shards")
+    add("--seed", type=int, default=0, help="for the order of small files")
+    add("--no-shuffle", action="store_true", help="keep small files in sorted order")
+    add(
+        "--type",
+        action="append",
+        default=[],
+        metavar="COLUMN=TYPE",
+        help="a column's Arrow type, such as zip=string or x=float32",
+    )
+    add("--encoding", default="utf-8", help="of CSV or JSON Lines (default: utf-8)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="of CSV, where that is ambiguous")
+    add("--rows-per-batch", type=int, metavar="N", help="default: 4 to 16 MiB")
+    add("--shard-bytes", default="256MiB", metavar="SIZE", help="default: 256MiB")
+    add("--compression", choices=["lz4", "zstd"])
+    add("--overwrite", action="store_true", help="replace earlier shards")
+    add("--append", action="store_true", help="add to earlier shards")
 
 
 def run(options: argparse.Namespace) -> int:
-    seed = None if options.no_shuffle else options.seed
-    content = open_content(options.source, options.directory, options.format, seed)
-    for note in content.notes:
-        print(note, file=sys.stderr)
-    with tqdm(total=content.rows, unit=" rows", desc="Packing") as progress:
-        paths = write_dataset(
-            content.counted(progress.update),
+    try:
+        pack(
+            options.source,
             options.directory,
+            format=options.format,
+            include=options.include,
+            classes=options.classes,
+            shuffle=not options.no_shuffle,
+            seed=options.seed,
+            types=dict(each.rpartition("=")[::2] for each in options.type),
+            encoding=options.encoding,
+            decimal=options.decimal,
             rows_per_batch=options.rows_per_batch,
             shard_bytes=options.shard_bytes,
             compression=options.compression,
             overwrite=options.overwrite,
+            append=options.append,
         )
-    shards = "1 shard" if len(paths) == 1 else f"{len(paths)} shards"
-    print(f"Packed {content.rows_read} rows into {shards} in {options.directory}")
+    except ValueError as error:
+        raise ValueError(re.sub(r"types=\{(.*?): (\w+)\}", r"--type \1=\2", str(error))) from error
     return 0

@@ -8,7 +8,7 @@ import pyarrow as pa
 NAME = "tf_ingest.bfloat16"
 
 
-class _Bfloat16(pa.ExtensionType):
+class Type(pa.ExtensionType):
     def __init__(self) -> None:
         super().__init__(pa.uint16(), NAME)
 
@@ -16,7 +16,7 @@ class _Bfloat16(pa.ExtensionType):
         return b""
 
     @classmethod
-    def __arrow_ext_deserialize__(cls, storage_type: Any, serialized: bytes) -> "_Bfloat16":
+    def __arrow_ext_deserialize__(cls, storage_type: Any, serialized: bytes) -> "Type":
         if storage_type != pa.uint16():
             raise pa.ArrowInvalid(f"{NAME} is stored as uint16, not as {storage_type}")
         return cls()
@@ -27,8 +27,8 @@ def bfloat16() -> pa.ExtensionType:
 
     pa.ExtensionArray.from_storage(bfloat16(), pa.array(values.view("uint16")))
     """
-    return _Bfloat16()
+    return Type()
 
 
 with contextlib.suppress(pa.ArrowKeyError):  # The module is being imported again.
-    pa.register_extension_type(_Bfloat16())
+    pa.register_extension_type(Type())

@@ -7,24 +7,12 @@ import math
 import numbers
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tf_arrow_ops._library import binding
-
-
-@dataclass(frozen=True)
-class FlatTensor:
-    path: tuple[str, ...]  # The column, then members of structs.
-    dtype: str
-    arrow_type: pa.DataType | None  # None for row splits.
-
-    def names(self) -> list[str]:
-        """The keys of `fill_nulls` that reach this tensor, the most specific first."""
-        return [".".join(self.path[:length]) for length in range(len(self.path), 0, -1)]
+from tf_arrow_ops._format.tensors import FlatTensor
 
 
 def _in_column_unit(value: np.datetime64 | np.timedelta64, kind: pa.DataType) -> int | None:
@@ -36,6 +24,18 @@ def _in_column_unit(value: np.datetime64 | np.timedelta64, kind: pa.DataType) ->
         return pa.scalar(value).cast(kind).value
     except pa.ArrowException:
         return None
+
+
+def _is_same_time(stored: Any, given: Any) -> bool:
+    """A datetime with no zone is in UTC, and a date is its midnight."""
+
+    def instant(value: Any) -> Any:
+        if type(value) is datetime.date:
+            value = datetime.datetime.combine(value, datetime.time())
+        is_naive = isinstance(value, datetime.datetime) and value.tzinfo is None
+        return value.replace(tzinfo=datetime.timezone.utc) if is_naive else value
+
+    return bool(instant(stored) == instant(given))
 
 
 def _stored(value: Any, flat: FlatTensor) -> bytes | None:
@@ -50,19 +50,18 @@ def _stored(value: Any, flat: FlatTensor) -> bytes | None:
         return value.encode() if isinstance(value, str) else value if type(value) is bytes else None
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         try:
-            value = pa.scalar(value, flat.arrow_type).value
+            scalar = pa.scalar(value, flat.arrow_type)
         except (pa.ArrowException, TypeError):
             return None
+        value = scalar.value if _is_same_time(scalar.as_py(), value) else None
     if not isinstance(value, numbers.Real | decimal.Decimal):
         return None
     try:
         with np.errstate(all="ignore"):
-            stored = np.array(value).astype(
-                binding.tensorflow().as_dtype(flat.dtype).as_numpy_dtype
-            )
+            stored = np.array(value).astype(flat.dtype)
     except (OverflowError, TypeError, ValueError):
         return None
-    if "float" in flat.dtype:
+    if "float" in flat.dtype and not isinstance(value, numbers.Integral):
         return stored.tobytes() if math.isinf(stored) == math.isinf(value) else None
     return stored.tobytes() if stored.item() == value else None
 

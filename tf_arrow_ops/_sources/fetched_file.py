@@ -1,20 +1,23 @@
-"""A file object for pyarrow, over the native reader's ranges."""
+"""A file object for pyarrow, over ranges that are fetched already."""
 
+import bisect
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import pyarrow as pa
 
-from tf_arrow_ops._library import binding
-from tf_arrow_ops._library.binding import FileVersion
+# Takes each (offset, length), and fetches them side by side.
+Fetch = Callable[[Sequence[tuple[int, int]]], list[pa.Buffer]]
 
 
 class FetchedFile(io.RawIOBase):
-    """Fetches `ranges` side by side at once: pyarrow would ask for them one after another."""
+    """`pieces` are by offset. pyarrow would ask for them one after another."""
 
-    def __init__(self, version: FileVersion, ranges: Sequence[tuple[int, int]]) -> None:
-        self._version = version
-        self._fetched = dict(zip(ranges, binding.read_ranges(version, ranges), strict=True))
+    def __init__(self, size: int, pieces: Mapping[int, pa.Buffer], fetch: Fetch) -> None:
+        self._size = size
+        self._pieces = pieces
+        self._starts = sorted(pieces)
+        self._fetch = fetch
         self._position = 0
 
     def readable(self) -> bool:
@@ -27,11 +30,14 @@ class FetchedFile(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._version.size)[whence]
+        self._position = offset + (0, self._position, self._size)[whence]
         return self._position
 
     def read(self, size: int = -1) -> pa.Buffer:
-        wanted = (self._position, min(size, self._version.size - self._position))
-        data = self._fetched.pop(wanted, None) or binding.read_ranges(self._version, [wanted])[0]
-        self._position += len(data)
-        return data
+        offset, length = self._position, max(min(size, self._size - self._position), 0)
+        self._position += length
+        if before := bisect.bisect_right(self._starts, offset):
+            start = self._starts[before - 1]
+            if offset + length <= start + self._pieces[start].size:
+                return self._pieces[start].slice(offset - start, length)
+        return self._fetch([(offset, length)])[0]

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tf_arrow_ops._sources.partitions import with_partition
+from tf_arrow_ops._format.kinds import is_text, values_of
 
 _ROW = "__tf_arrow_ops_row__"
 
@@ -69,60 +69,66 @@ def _holds_floats(kind: pa.DataType) -> bool:
     return pa.types.is_floating(kind) or any(map(_holds_floats, members))
 
 
+def needed_columns(expression: Any, schema: pa.Schema) -> list[str]:
+    """The columns that it reads. An expression does not list them, so each is left out in turn."""
+    if reason := misfit(expression, schema):
+        raise ValueError(f"the filter {expression} does not fit the data: {reason}")
+    text = str(expression)
+    if "FieldPath" in text:  # It names a column by position, so none may move.
+        return list(schema.names)
+    return [
+        name
+        for i, name in enumerate(schema.names)
+        if name in text and misfit(expression, schema.remove(i))
+    ]
+
+
 @dataclass(frozen=True)
 class RowFilter:
     """The filter as it applies to one file."""
 
     expression: Any
-    partition: dict[str, pa.Scalar]
+    schema: pa.Schema  # The columns that it reads, as the dataset has them.
+    partition: dict[str, pa.Scalar]  # Those of them that have one value in the file.
 
-    def _widen(self, schema: pa.Schema) -> pa.Schema:
-        for name, value in self.partition.items():
-            if name not in schema.names:
-                schema = schema.append(pa.field(name, value.type))
-        return schema
-
-    def check(self, schema: pa.Schema, path: str) -> None:
-        if reason := misfit(self.expression, self._widen(schema)):
-            raise ValueError(f"the filter {self.expression} does not fit {path}: {reason}")
-
-    def needs(self, schema: pa.Schema) -> list[str]:
-        """The columns that it reads. An expression does not list them, so each is left out."""
-        text, wide = str(self.expression), self._widen(schema)
-        if "FieldPath" in text:  # It names a column by position, so none may move.
-            return list(schema.names)
-        return [
-            name
-            for i, name in enumerate(schema.names)
-            if name in text and misfit(self.expression, wide.remove(i))
-        ]
-
-    def may_pass_nan(self, schema: pa.Schema, needed: Sequence[str]) -> bool:
-        """Parquet's statistics leave NaN out, so they cannot speak for such a filter."""
-        for field in map(schema.field, needed):
+    def _may_pass_nan(self) -> bool:
+        for field in self.schema:
             if field.type in (pa.float32(), pa.float64()):
                 nan = {field.name: pa.scalar(math.nan, field.type)}
-                if possible_partitions(self.expression, self._widen(schema), [nan]):
+                if possible_partitions(self.expression, self.schema, [nan]):
                     return True
             elif _holds_floats(field.type):
                 return True
         return False
 
-    def row_groups(self, parquet_footer: pa.Buffer, schema: pa.Schema) -> list[int]:
-        """Those whose statistics allow a row that passes."""
+    def row_groups(self, parquet_footer: pa.Buffer, own: pa.Schema) -> list[int] | None:
+        """Those whose statistics allow a row that passes.
+
+        None if statistics cannot speak: they leave NaN out, and a cast may change the order.
+        """
+        read = [field for field in self.schema if field.name not in self.partition]
+        if self._may_pass_nan() or not all(
+            _sorts_alike(own.field(field.name).type, field.type) for field in read
+        ):
+            return None
         fragment = (
             _datasets()
             .ParquetFileFormat()
             .make_fragment(parquet_footer, partition_expression=_guarantee(self.partition))
         )
-        subset = fragment.subset(self.expression, schema=self._widen(schema))
+        added = [field for field in self.schema if field.name not in own.names]
+        subset = fragment.subset(self.expression, schema=pa.schema([*own, *added]))
         return [group.id for group in subset.row_groups]
 
     def mask(self, table: pa.Table) -> NDArray[np.bool_]:
-        numbered = with_partition(table, self.partition).append_column(
-            _ROW, pa.array(np.arange(table.num_rows))
-        )
+        """`table` has the filter's schema."""
+        numbered = table.append_column(_ROW, pa.array(np.arange(table.num_rows)))
         passed = _datasets().dataset(numbered).to_table([_ROW], self.expression, use_threads=False)
         mask = np.zeros(table.num_rows, bool)
         mask[passed[_ROW].to_numpy()] = True
         return mask
+
+
+def _sorts_alike(stored: pa.DataType, wanted: pa.DataType) -> bool:
+    pair = values_of(stored), wanted
+    return pair[0] == wanted or all(map(is_text, pair)) or all(map(pa.types.is_integer, pair))

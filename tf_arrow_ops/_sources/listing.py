@@ -1,34 +1,43 @@
-"""Finds the files that a path, folder or glob stands for."""
+"""Finds the files that a path, folder or glob, or a list of them, stands for."""
 
-import glob
+import errno
 import os
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from tf_arrow_ops import _storage
-from tf_arrow_ops._library import binding
+import tf_ingest_storage as storage
+from tf_arrow_ops._format import commit_log
+from tf_arrow_ops._library.binding import FileIndex
+from tf_arrow_ops._sources import hugging_face, logged_tables, manifests, splits
+from tf_ingest._status import Code, Status
+from tf_ingest_storage import Entry
 
-_WILDCARD = re.compile(r"[*?\[]")
-_SUFFIX = r"\.(arrows?|feather|ipc|parquet|pq)"
-_DATA_NAME = re.compile(rf".*{_SUFFIX}")
-# Spark names folders like files, but never like this. Taking the name's word saves a request.
-_SHARD_NAME = re.compile(rf"(part-\d+[^=]*|[^=]*-\d+-of-\d+){_SUFFIX}")
-OUR_SHARD = re.compile(r"part-\d{5,}\.arrow")
+_DATA_NAME = re.compile(r".*\.(arrows?|feather|ipc|parquet|pq)")
 # What tools leave beside data. Any other file must be data, so that a damaged one is never skipped.
 _SIDECAR = re.compile(r".*(\.(crc|json|lock|md|txt|ya?ml)|_\$folder\$)|LICENSE|README")
-# In a folder while write_dataset renames its shards into place.
-PUBLISHING = "_PUBLISHING"
-_REFUSED_FOLDERS = {
-    PUBLISHING: "is being written, or its writer was stopped; write it again with overwrite=True",
-    "_delta_log": "is a Delta table, whose folder may hold deleted rows; pass its live files",
-    "dataset_dict.json": "holds several Hugging Face splits; pass the folder of one",
-}
+PUBLISHING = "_PUBLISHING"  # In a folder while 0.1.0 renames its shards into place.
 
 
 class Found(NamedTuple):
-    path: str
-    folders: tuple[str, ...]  # Those between the given folder, or the glob's start, and the file.
+    entry: Entry
+    folders: tuple[str, ...]  # Those that may be partitions.
+    index: FileIndex | None = None  # type: ignore[assignment]  # From a manifest.
+
+
+class Listing(NamedTuple):
+    """All that one folder or glob shows."""
+
+    base: str  # The folder, or the glob's start, with a closing slash.
+    files: list[Entry]
+    subfolders: dict[str, set[str]]  # Of each folder that was listed whole.
+    pattern: str | None  # From `base`.
+
+    def folders_of(self, file: Entry) -> tuple[str, ...]:
+        return tuple(file.path[len(self.base) :].split("/")[:-1])
+
+    def would_show(self, path: str) -> bool:
+        return self.pattern is None or storage.fits(path[len(self.base) :], self.pattern)
 
 
 def is_hidden(name: str) -> bool:
@@ -40,106 +49,25 @@ def is_data(name: str) -> bool:
     return not is_hidden(name) and not _SIDECAR.fullmatch(name)
 
 
-def _is_folder(path: str) -> bool:
-    if not _storage.is_local(path) and _SHARD_NAME.fullmatch(path.rpartition("/")[2]):
-        return False
-    return bool(_storage.files(path).isdir(path))
+def not_found(message: str) -> Exception:
+    return Status(Code.NOT_FOUND, message).exception()
 
 
-def _are_folders(paths: list[str]) -> list[bool]:
-    if paths and _storage.is_local(paths[0]):
-        return [_is_folder(path) for path in paths]
-    return _storage.side_by_side(_is_folder, paths)
-
-
-def _names(folder: str) -> list[str]:
-    return sorted({name.rstrip("/") for name in _storage.files(folder).listdir(folder)} - {""})
-
-
-def _data_names(folder: str, names: list[str]) -> list[str]:
-    for marker, reason in _REFUSED_FOLDERS.items():
-        if marker in names:
-            raise ValueError(f"{folder} {reason}")
-    if "state.json" in names:  # Hugging Face keeps the results of `map` beside the data.
-        names = [name for name in names if not name.startswith("cache-")]
-    return [name for name in names if is_data(name) or ("=" in name and not is_hidden(name))]
-
-
-def _walk(
-    folder: str, names: list[str], above: tuple[str, ...], only_data: bool
-) -> Iterator[Found]:
-    names = _data_names(folder, names) if only_data else [n for n in names if n[0] != "."]
-    paths = [_storage.join(folder, name) for name in names]
-    folders = [path for path, found in zip(paths, _are_folders(paths), strict=True) if found]
-    listings = dict(zip(folders, _storage.side_by_side(_names, folders), strict=True))
-    for name, path in zip(names, paths, strict=True):
-        if path not in listings:
-            if not only_data or is_data(name):
-                yield Found(path, above)
-        elif not _links_upwards(path):
-            yield from _walk(path, listings[path], (*above, name), only_data)
-
-
-def _links_upwards(folder: str) -> bool:
-    if not _storage.is_local(folder) or not os.path.islink(folder):
-        return False
-    return f"{os.path.realpath(os.path.dirname(folder))}/".startswith(
-        f"{os.path.realpath(folder)}/"
-    )
-
-
-def _glob(pattern: str) -> list[str]:
-    """`**` stands for any number of folders on every scheme, though gfile takes it for `*`."""
-    files = _storage.files(pattern)
-    head, recursive, tail = f"{pattern}/".partition("/**/")
-    if _storage.is_local(pattern) or not recursive:
-        return list(files.glob(pattern))
-    if not tail.strip("/"):  # Folders are then read whole. Not every scheme's glob finds `head`.
-        on_s3 = _storage.is_s3(pattern)
-        return list(filter(files.isdir, files.glob(head)) if on_s3 else files.glob(pattern))
-    matches = []
-    while files.glob(f"{head}/*"):
-        matches += _glob(f"{head}/{tail[:-1]}")
-        head += "/*"
-    return matches
-
-
-def _expand_glob(pattern: str, start: int, only_data: bool) -> list[Found]:
-    base = pattern.rfind("/", 0, start) + 1
-    escaped = glob.escape(pattern[:base]) + pattern[base:]
-    matches = sorted(match.rstrip("/") for match in _glob(escaped))
-    if only_data:
-        for folder in {
-            match.rpartition("/")[0]
-            for match in matches
-            if OUR_SHARD.fullmatch(os.path.basename(match))
-        }:
-            if _storage.files(folder).exists(_storage.join(folder, PUBLISHING)):
-                raise ValueError(f"{folder} {_REFUSED_FOLDERS[PUBLISHING]}")
-        matches = [m for m in matches if not any(map(is_hidden, m[base:].split("/")))]
-    found: list[Found] = []
-    for match, is_folder in zip(matches, _are_folders(matches), strict=True):
-        *above, name = match[base:].split("/")
-        if is_folder:
-            found += _walk(match, _names(match), (*above, name) if name else (), only_data)
-        elif not only_data or is_data(name) or not pattern.endswith("*"):
-            found.append(Found(match, tuple(above)))
-    return list(dict.fromkeys(found))  # `**` matches both a folder and what is in it.
-
-
-def _names_if_folder(path: str) -> list[str] | None:
-    if _storage.is_local(path) or _DATA_NAME.fullmatch(path):
-        return _names(path) if _is_folder(path) else None
-    errors = binding.tensorflow().errors
-    try:  # Most likely a folder, and asking first would cost a round trip.
-        return _names(path) or (None if not _is_folder(path) else [])
-    except (errors.NotFoundError, errors.FailedPreconditionError):
-        return None
+def as_paths(source: Any) -> list[str] | None:
+    """None for a source that is neither a path nor a list of them."""
+    path_types = (str, bytes, os.PathLike)
+    if isinstance(source, path_types):
+        return [storage.normalize(source)]
+    if isinstance(source, list | tuple) and all(isinstance(each, path_types) for each in source):
+        if not source:
+            raise not_found("the list of files is empty")
+        return [storage.normalize(each) for each in source]
+    return None
 
 
 def _existing_length(path: str) -> int:
     """How much of a local path is a real folder, whose name is never a pattern."""
-    if not _storage.is_local(path):
+    if not storage.is_local(path):
         return 0
     folder = os.path.dirname(path)
     while not os.path.isdir(folder):
@@ -147,15 +75,156 @@ def _existing_length(path: str) -> int:
     return len(folder)
 
 
-def find_files(path: str, *, only_data: bool = True) -> list[Found]:
-    """In sorted order, and never none. A plain path is returned without a look at it."""
-    wildcard = _WILDCARD.search(path, _existing_length(path))
-    if wildcard and not _storage.files(path).exists(path):
-        found, failure = _expand_glob(path, wildcard.start(), only_data), "no file matches it"
-    elif (names := _names_if_folder(path)) is not None:
-        found, failure = list(_walk(path, names, (), only_data)), "the folder holds no data files"
-    else:
-        return [Found(path, ())]
-    if not found:
-        raise binding.tensorflow().errors.NotFoundError(None, None, f"{path}: {failure}")
-    return found
+def _walked(
+    base: str, tops: Sequence[Entry], pattern: str | None, skips: Callable[[str], bool]
+) -> Listing:
+    files: dict[str, Entry] = {}
+    subfolders: dict[str, set[str]] = {}
+    for top in tops:
+        if not top.is_directory:
+            files[top.path] = top
+        elif top.path not in subfolders:  # `**` matches both a folder and what is in it.
+            subfolders[top.path] = set()
+            for entry in storage.walk(top.path, enter=lambda folder: not skips(folder.name)):
+                if entry.is_directory:
+                    parent, _, name = entry.path.rpartition("/")
+                    subfolders.setdefault(parent, set()).add(name)
+                    subfolders.setdefault(entry.path, set())
+                else:
+                    files[entry.path] = entry
+    return Listing(base, list(files.values()), subfolders, pattern)
+
+
+def look(path: str, skips: Callable[[str], bool] = is_hidden) -> Listing | Entry:
+    """What a folder or glob shows, without the folders that it `skips`; or the one file."""
+    if wildcard := storage.WILDCARD.search(path, _existing_length(path)):
+        if not storage.find(path):
+            start = path.rfind("/", 0, wildcard.start()) + 1
+            base, pattern = path[:start], path[start:]
+            matches = sorted(storage.glob(base[:-1] or "/", pattern))
+            shown = [m for m in matches if not any(map(skips, m.path[start:].split("/")[:-1]))]
+            tops = [m for m in shown if not (m.is_directory and skips(m.name))]
+            return _walked(base, tops, pattern, skips)
+    elif _DATA_NAME.fullmatch(path) and not (entry := storage.stat(path)).is_directory:
+        return entry
+    try:  # Most likely a folder, and asking first would cost a round trip.
+        return _walked(storage.join(path, ""), [Entry(path, True, 0, 0)], None, skips)
+    except (FileNotFoundError, NotADirectoryError):
+        if found := storage.find(path):
+            return found
+    raise not_found(f"{path}: {os.strerror(errno.ENOENT)}")
+
+
+def _refuse_half_published(listing: Listing) -> None:
+    markers = [file.path for file in listing.files if file.path.endswith(f"/{PUBLISHING}")]
+    if listing.pattern is not None:
+        old = {
+            file.path.rpartition("/")[0]
+            for file in listing.files
+            if commit_log.SHARD.fullmatch(file.name) and not commit_log.writer_of(file.name)
+        }
+        markers += filter(storage.find, [storage.join(folder, PUBLISHING) for folder in old])
+    if markers:
+        raise ValueError(
+            f"{markers[0].rpartition('/')[0]} is being written, or its writer was stopped; "
+            "write it again with overwrite=True"
+        )
+
+
+def _partition_folders(folder: str) -> tuple[str, ...]:
+    """The names like `year=2024` in which its path ends."""
+    names = folder.rstrip("/").split("/")
+    count = next(i for i, name in enumerate(reversed(names)) if "=" not in name)
+    return tuple(names[len(names) - count :])
+
+
+def _refuse_logged(files: Sequence[Found], seen: dict[str, set[str]], ruled: bool) -> None:
+    """No table keeps Arrow files. A folder that has a manifest was looked at when it got it."""
+    paths = [
+        file.entry.path
+        for file in files
+        if not file.entry.path.endswith(".arrow") and not (ruled and file.index)
+    ]
+    logged_tables.refuse_logged(paths, seen)
+
+
+def _data_of(listing: Listing, origin: str, problems: list[Exception] | None) -> list[Found]:
+    _refuse_half_published(listing)
+    # A glob that names a suffix means it.
+    takes_sidecars = listing.pattern is not None and not listing.pattern.endswith("*")
+    entries = [
+        file
+        for file in listing.files
+        if is_data(name := file.name)
+        or (
+            takes_sidecars
+            and not is_hidden(name)
+            and file.path.rpartition("/")[0] not in listing.subfolders
+        )
+    ]
+    dead = hugging_face.dead_files(entries, listing.would_show)
+    resolved = manifests.resolve(
+        [entry for entry in entries if entry.path not in dead],
+        [folder for folder, names in listing.subfolders.items() if commit_log.FOLDER in names],
+        wanted=None if listing.pattern is None else listing.would_show,
+        problems=problems,
+    )
+    above = _partition_folders(listing.base)
+    files = [Found(entry, above + listing.folders_of(entry), index) for entry, index in resolved]
+    if not files and not problems:
+        why = "no file matches it" if listing.pattern else "the folder holds no data files"
+        raise not_found(f"{origin}: {why}")
+    _refuse_logged(files, listing.subfolders, not any(map(_has_log, listing.subfolders.values())))
+    splits.refuse_mixed((file.entry.path for file in files), origin)
+    return files
+
+
+def _has_log(subfolders: set[str]) -> bool:
+    return not subfolders.isdisjoint(logged_tables.LOGS)
+
+
+def _named(entries: Sequence[Entry]) -> list[Found]:
+    """A list of files is often a glob's result, so it gets the same care."""
+    dead = hugging_face.dead_files(entries, lambda _: False)
+    if dead and len(dead) < len({entry.path for entry in entries}):
+        raise ValueError(
+            f"{min(dead)} is not part of the Hugging Face dataset beside it; pass the folder"
+        )
+    files = [
+        Found(entry, _partition_folders(entry.path.rpartition("/")[0]), index)
+        for entry, index in manifests.resolve_named(entries)
+    ]
+    _refuse_logged(files, {}, False)
+    splits.refuse_mixed((entry.path for entry in entries), "The list of files")
+    return files
+
+
+def find(source: Any, problems: list[Exception] | None = None) -> list[Found]:
+    """The live data files of paths, folders and globs, in order, and never none.
+
+    Args:
+      problems: takes the errors about a manifest's shards, which are then not raised.
+    """
+    paths = as_paths(source)
+    if paths is None:
+        raise TypeError(f"expected a path, a folder, a glob or a list of them, found {source!r}")
+    known = storage.stat_many(paths) if len(paths) > 1 else {}
+    others = [path for path in paths if path not in known]
+    looks = {**known, **dict(zip(others, storage.side_by_side(look, others), strict=True))}
+    entries = [each for path in paths if isinstance(each := looks[path], Entry)]
+    named = iter(_named(entries))
+    listings = {path: each for path, each in looks.items() if isinstance(each, Listing)}
+    found = storage.side_by_side(lambda path: _data_of(listings[path], path, problems), [*listings])
+    by_path = dict(zip(listings, found, strict=True))
+    files = [
+        file for path in paths for file in (by_path[path] if path in by_path else [next(named)])
+    ]
+    return files if isinstance(source, list | tuple) else _below_only(files, looks[paths[0]])
+
+
+def _below_only(files: list[Found], shown: Listing | Entry) -> list[Found]:
+    """Outside a list, a path's own folders make no columns: they are the same for all rows."""
+    if isinstance(shown, Entry):
+        return [file._replace(folders=()) for file in files]
+    count = len(_partition_folders(shown.base))
+    return [file._replace(folders=file.folders[count:]) for file in files] if count else files

@@ -1,201 +1,230 @@
-"""A Parquet file: pyarrow decodes one row group at a time, from ranges that we fetch."""
+"""A Parquet file, decoded a row group at a time: flat columns by Polars, the rest by pyarrow."""
 
-import collections
 import contextlib
 import functools
-import itertools
-import struct
-import threading
+import os
 import zlib
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from tf_arrow_ops import _storage
+import tf_ingest_storage as storage
+from tf_arrow_ops._format.kinds import fixed_bytes
 from tf_arrow_ops._library import binding
-from tf_arrow_ops._library.binding import FileIndex, FileVersion
-from tf_arrow_ops._sources.fetched_file import FetchedFile
+from tf_arrow_ops._library.binding import FileVersion
+from tf_arrow_ops._sources import parquet_pages, parquet_polars
+from tf_arrow_ops._sources.fetched_file import Fetch, FetchedFile
 from tf_arrow_ops._sources.filters import RowFilter
-from tf_arrow_ops._sources.source import FilePlan, StoredBatch, hosted_plan
+from tf_arrow_ops._sources.parquet_footer import Footer, open_parquet, start_of
+from tf_arrow_ops._sources.source import Source, blaming
+from tf_ingest._status import Code, Status
 
-KIND = "parquet"
-_DELTAS = frozenset({"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"})
-_SIGNATURE_BYTES = 28  # After the plain footer of a file with encrypted columns.
-
-
-def _parquet_file(source: Any, metadata: Any = None, coded: Sequence[str] = ()) -> Any:
-    import pyarrow.parquet as pq  # Slow to import, and many jobs never need it.
-
-    return pq.ParquetFile(source, metadata=metadata, pre_buffer=False, read_dictionary=coded)
+_VIEW_BYTES = 16
+_PREFIXED_ROWS_AT_ONCE = 512
+_SMALL_FOOTER_BYTES = 64 << 10
 
 
-class ParquetSource:
-    def __init__(self, index: FileIndex) -> None:
-        self._version = index.version
-        self._checksum = zlib.crc32(index.header)
-        trailer = struct.pack("<i", len(index.header)) + b"PAR1"
-        self._footer_only = pa.py_buffer(b"PAR1" + index.header + trailer)
-        file = _parquet_file(pa.BufferReader(self._footer_only))
-        self._metadata = file.metadata
-        self._leaves = [file.schema.column(i).path for i in range(file.metadata.num_columns)]
-        # pyarrow ends the process if it is asked about an encrypted or absent column chunk.
-        if len(index.header) - self._metadata.serialized_size == _SIGNATURE_BYTES:
-            raise pa.ArrowInvalid("encrypted Parquet is not read")
-        groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
-        if any(group.num_columns != len(self._leaves) for group in groups):
-            raise pa.ArrowInvalid("a row group does not have the schema's columns")
-        self._leaves_below: dict[str, list[int]] = collections.defaultdict(list)
-        for i, leaf in enumerate(self._leaves):
-            for name in itertools.accumulate(leaf.split("."), "{}.{}".format):
-                self._leaves_below[name].append(i)
-        self.footer_bytes = len(index.header)
-        self.path = index.version.path
-        self.schema = file.schema_arrow
+class _Decoders(NamedTuple):
+    """Which columns are read in which way."""
 
-    def plan(self, columns: pa.Schema, row_filter: RowFilter | None) -> FilePlan:
-        groups: Sequence[int] = range(self._metadata.num_row_groups)
-        masks: Sequence[Any] = [None] * len(groups)
-        if row_filter is not None:
-            needed = row_filter.needs(self.schema)
-            if not row_filter.may_pass_nan(self.schema, needed):
-                groups = row_filter.row_groups(self._footer_only, self.schema)
-            # Knowing the rows now keeps cardinality, shares and checkpoints exact.
-            masks = [row_filter.mask(self.read(group, needed)) for group in groups]
-        batches = []
-        for group, mask in zip(groups, masks, strict=True):
-            rows = self._metadata.row_group(group).num_rows
-            size = self._decoded_bytes(group, columns.names)
-            packed = b""
-            if mask is not None and not mask.all():
-                rows, packed = int(mask.sum()), zlib.compress(np.packbits(mask).tobytes())
-            batches.append(StoredBatch(rows, size, request={"group": group, "mask": packed}))
-        request = {
-            "kind": KIND,
-            "version": self._version,
-            "checksum": self._checksum,
-            "columns": columns.names,
-        }
-        return hosted_plan(self._version, self.coded_schema(columns.names), request, batches)
+    flat: list[str]
+    prefixed: list[str]
+    int96: list[str]
+    others: list[str]
 
-    @functools.cached_property
-    def _coded(self) -> tuple[list[str], pa.Schema]:
-        """The leaves that are strings in a dictionary, and the schema in which they stay so.
 
-        pyarrow would expand them without limit. The converter does it a step at a time.
-        """
-        groups = [self._metadata.row_group(i) for i in range(self._metadata.num_row_groups)]
-        leaves = [
-            leaf
-            for i, leaf in enumerate(self._leaves)
-            if self._metadata.schema.column(i).physical_type == "BYTE_ARRAY"
-            and any(group.column(i).has_dictionary_page for group in groups)
-            # Writers of version 2 fall back to these, which pyarrow cannot put into a dictionary.
-            and not any(_DELTAS.intersection(group.column(i).encodings) for group in groups)
-        ]
-        file = _parquet_file(pa.BufferReader(self._footer_only), self._metadata, leaves)
-        return leaves, file.schema_arrow
+class _Bytes(NamedTuple):
+    """A row group's bytes."""
 
-    def coded_schema(self, names: Sequence[str]) -> pa.Schema:
-        return pa.schema([self._coded[1].field(name) for name in names])
+    file: Any  # For pyarrow.
+    read: Callable[[int, int], Any]  # At an offset, so many.
+    pieces: dict[int, pa.Buffer] | None  # None for a local file.
 
-    def _chunks(self, group: int, names: Sequence[str]) -> list[Any]:
-        leaves = sorted({i for name in names for i in self._leaves_below[name]})
-        return list(map(self._metadata.row_group(group).column, leaves))
 
-    def _decoded_bytes(self, group: int, names: Sequence[str]) -> int:
-        """An estimate. Refuses a row group that would grow out of all proportion."""
-        chunks = self._chunks(group, names)
-        stored = sum(chunk.total_compressed_size for chunk in chunks)
-        least = sum(max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)
+class ParquetSource(Source):
+    def __init__(self, version: FileVersion, footer: bytes, fetch: Fetch | None = None) -> None:
+        """With `fetch`, the path is only a name."""
+        self._footer = Footer(footer, version.path)
+        self._fetch = fetch or functools.partial(binding.read_ranges, version)
+        is_local = fetch is None and storage.is_local(version.path)
+        self._scan = parquet_polars.Scan(version.path) if is_local else None
+        self._known_decoders: dict[tuple[str, ...], _Decoders] = {}
+        self.version = version
+        self.schema = self._footer.schema
+        self.rows = self._footer.rows
+        self.checksum = zlib.crc32(footer)
+        self.header_bytes = len(footer)
+        self.is_private = fetch is not None
+
+    def _decoders(self, names: Sequence[str]) -> _Decoders:
+        if known := self._known_decoders.get(tuple(names)):
+            return known
+        decoders = _Decoders([], [], [], [])
+        for name in names:
+            if self._footer.shares_prefixes(name):
+                decoders.prefixed.append(name)
+            elif parquet_polars.decoded_type(self.schema.field(name)) is not None:
+                decoders.flat.append(name)
+            elif self._footer.leaves_of([name], "INT96"):
+                decoders.int96.append(name)
+            else:
+                decoders.others.append(name)
+        return self._known_decoders.setdefault(tuple(names), decoders)
+
+    def decoded_fields(self, names: Sequence[str]) -> list[pa.Field]:
+        flat, *others = self._decoders(names)
+        fields = self._footer.coded_fields([name for each in others for name in each])
+        fields += [pa.field(n, parquet_polars.decoded_type(self.schema.field(n))) for n in flat]
+        by_name = {field.name: field for field in fields}
+        return [by_name[name] for name in names]
+
+    def sizes(self, names: Sequence[str]) -> NDArray[np.int64]:
+        footer = self._footer
+        widths = {name: fixed_bytes(self.schema.field(name).type) for name in names}
+        sizes = self.rows * float(sum(width or 0 for width in widths.values()))
+        for leaf in footer.leaves_of([name for name in names if widths[name] is None]):
+            is_text = footer.leaves[leaf].physical_type == "BYTE_ARRAY"
+            each = _VIEW_BYTES if is_text else max(footer.leaves[leaf].length, 4)
+            for i, group in enumerate(footer.groups):
+                chunk = group.column(leaf)
+                parts = max(chunk.total_uncompressed_size, 0), max(each * chunk.num_values, 0)
+                sizes[i] += sum(parts) if is_text else max(parts)
+        if len(sizes):
+            largest = int(sizes.argmax())
+            self._check_growth(largest, self._chunks(largest, names))
+        return np.minimum(sizes, 2**40).astype(np.int64)
+
+    def sizes_0_1(self, names: Sequence[str]) -> NDArray[np.int64]:
+        leaves = self._footer.leaves_of(names)
+        sizes = (
+            sum(max(c.total_uncompressed_size, 4 * c.num_values, 0) for c in map(g.column, leaves))
+            for g in self._footer.groups
+        )
+        return np.array([min(size, 2**40) for size in sizes], np.int64)
+
+    def hides_sizes(self, names: Sequence[str]) -> bool:
+        return bool(self._decoders(names).prefixed)
+
+    def possible_batches(self, row_filter: RowFilter) -> Sequence[int]:
+        groups = row_filter.row_groups(self._footer.file, self.schema)
+        return range(len(self.rows)) if groups is None else groups
+
+    def _chunks(self, group: int, names: Sequence[str]) -> dict[int, Any]:
+        return {i: self._footer.groups[group].column(i) for i in self._footer.leaves_of(names)}
+
+    def _check_growth(self, group: int, chunks: dict[int, Any], decoded: int = 0) -> None:
+        stored = sum(chunk.total_compressed_size for chunk in chunks.values())
+        least = sum(
+            max(chunk.total_uncompressed_size, chunk.num_values * max(leaf.length, 1))
+            for leaf, chunk in ((self._footer.leaves[i], chunk) for i, chunk in chunks.items())
+        )
         binding.check_expansion(
             f"{self.path}: row group {group} is refused as a compression bomb",
-            min(stored, self._version.size),
-            min(max(least, self._metadata.row_group(group).num_rows), 2**62),
+            max(min(stored, self.version.size), 0),
+            min(max(least, decoded, int(self.rows[group])), 2**62),
         )
-        return sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values, 0) for chunk in chunks)
 
     @contextlib.contextmanager
-    def _opened(self, group: int, names: Sequence[str]) -> Iterator[Any]:
-        if _storage.is_local(self.path):
-            binding.read_ranges(self._version, [])  # Fails if the file is gone or has changed.
+    def _bytes(self, chunks: Sequence[Any]) -> Iterator[_Bytes]:
+        if self._scan is not None:
+            self._fetch([])  # Fails if the file is gone or has changed.
             with pa.OSFile(self.path) as file:
-                yield file
-        else:
-            ranges = [
-                (
-                    min(chunk.dictionary_page_offset or 2**62, chunk.data_page_offset),
-                    chunk.total_compressed_size,
-                )
-                for chunk in self._chunks(group, names)
-            ]
-            yield FetchedFile(self._version, ranges)
+                number = file.fileno()
+                yield _Bytes(file, lambda offset, size: os.pread(number, size, offset), None)
+            return
+        ranges = [(start_of(chunk), chunk.total_compressed_size) for chunk in chunks]
+        pieces = dict(zip((offset for offset, _ in ranges), self._fetch(ranges), strict=True))
+        fetched = FetchedFile(self.version.size, pieces, self._fetch)
 
-    def read(self, group: int, names: Sequence[str], *, coded: bool = False) -> pa.Table:
-        self._decoded_bytes(group, names)
-        with self._opened(group, names) as file:
-            # Row groups are read side by side already, each on a thread of the native reader.
-            table = _parquet_file(
-                file, self._metadata, self._coded[0] if coded else ()
-            ).read_row_group(group, columns=names, use_threads=False)
+        def read(offset: int, size: int) -> memoryview:
+            fetched.seek(offset)
+            return memoryview(fetched.read(size))
+
+        yield _Bytes(fetched, read, pieces)
+
+    def _is_sound(self, chunk: Any, data: _Bytes) -> bool:
+        start, size = start_of(chunk), chunk.total_compressed_size
+        pages = {start, chunk.data_page_offset}
+        if not 0 < start <= chunk.data_page_offset < start + size <= self.version.size:
+            return False
+        starts = (data.read(at, min(parquet_pages.START_BYTES, start + size - at)) for at in pages)
+        has_crcs = any(map(parquet_pages.has_crc, starts))
+        return not has_crcs or parquet_pages.is_sound(data.read(start, size))
+
+    def _by_polars(self, group: int, names: list[str], data: _Bytes) -> pa.Table | None:
+        if not all(self._is_sound(chunk, data) for chunk in self._chunks(group, names).values()):
+            return None
+        wanted = int(self.rows[:group].sum()), int(self.rows[group]), names
+        if data.pieces is None:
+            return self._scan and self._scan.read(*wanted)
+        # Polars parses the footer of each copy anew, which must not cost more than it saves.
+        footer = self._footer.file
+        if footer.size > max(_SMALL_FOOTER_BYTES, sum(map(len, data.pieces.values())) // 4):
+            return None
+        end = self.version.size
+        with parquet_polars.sparse_copy(end + footer.size, {**data.pieces, end: footer}) as path:
+            return parquet_polars.Scan(path).read(*wanted)
+
+    def _opened(self, names: Sequence[str], data: _Bytes, **options: Any) -> Any:
+        footer = self._footer
+        coded = footer.coded_leaves(names)
+        return open_parquet(data.file, metadata=footer.metadata, read_dictionary=coded, **options)
+
+    def _by_pyarrow(self, group: int, names: list[str], data: _Bytes, **options: Any) -> pa.Table:
+        # Row groups are read side by side already, each on a thread of the native reader.
+        file = self._opened(names, data, **options)
+        return file.read_row_group(group, columns=names, use_threads=False)
+
+    def _prefixed(self, group: int, names: list[str], data: _Bytes) -> pa.Table:
+        """The footer does not tell how far such strings grow, so they are read in steps."""
+        file, chunks = self._opened(names, data), self._chunks(group, names)
+        batches, size = [], 0
+        for batch in file.iter_batches(_PREFIXED_ROWS_AT_ONCE, [group], names, use_threads=False):
+            batches.append(batch)
+            size += batch.get_total_buffer_size()
+            self._check_growth(group, chunks, size)
+        return pa.Table.from_batches(batches) if batches else self.schema.empty_table()
+
+    def _int96(self, group: int, name: str, data: _Bytes) -> pa.ChunkedArray:
+        """Nanoseconds if they can hold it. pyarrow lets them wrap, and microseconds drop digits."""
+        nanos, micros = (
+            self._by_pyarrow(group, [name], data, coerce_int96_timestamp_unit=unit)[name]
+            for unit in ("ns", "us")
+        )
+        with contextlib.suppress(pa.ArrowInvalid):
+            micros.cast(nanos.type)
+            return nanos
+        if micros.cast(nanos.type, safe=False).equals(nanos):
+            return micros
+        message = f"{self.path}: no timestamp holds both the years and the nanoseconds of {name!r}"
+        raise Status(Code.INVALID_ARGUMENT, message).exception()
+
+    def read(self, batch: int, names: Sequence[str], *, as_coded: bool = False) -> pa.Table:
+        """With `as_coded`, all columns are as in `coded_fields`."""
+        flat, prefixed, int96, others = self._decoders(names)
+        with blaming(self.path):
+            chunks = self._chunks(batch, names)
+            self._check_growth(batch, chunks)
+            with self._bytes(list(chunks.values())) as data:
+                fast = self._by_polars(batch, flat, data) if flat and not as_coded else None
+                tables = [] if fast is None else [fast]
+                if rest := others + (flat if fast is None else []):
+                    tables.append(self._by_pyarrow(batch, rest, data))
+                if prefixed:
+                    tables.append(self._prefixed(batch, prefixed, data))
+                tables += [pa.table({name: self._int96(batch, name, data)}) for name in int96]
+            table = tables[0]
+            if len(tables) > 1:
+                columns = {n: each[n] for each in tables for n in each.schema.names}
+                table = pa.table({name: columns[name] for name in names})
+            table.validate()
+            if table.num_rows != self.rows[batch]:
+                raise pa.ArrowInvalid(f"row group {batch} does not have the rows that it claims")
         return table.select(names)
 
-    def read_all(self) -> Iterator[pa.Table]:
-        yield self.schema.empty_table()
-        for group in range(self._metadata.num_row_groups):
-            yield self.read(group, self.schema.names)
-
-
-class _Footers:
-    """The files read last. A shuffle comes back to every file, so as many are kept as fit."""
-
-    _LEAST_FILES = 64
-    _MOST_FILES = 4096
-    _MOST_BYTES = 16 << 20  # As stored. Parsed, they take about 13 times as much.
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._sources: dict[tuple[FileVersion, int], ParquetSource] = {}
-        self._bytes = 0
-
-    def get(self, version: FileVersion, checksum: int) -> ParquetSource:
-        key = version, checksum
-        source = self._sources.get(key) or _reopen(*key)
-        with self._lock:
-            if self._sources.pop(key, None) is None:
-                self._bytes += source.footer_bytes
-            self._sources[key] = source
-            while len(self._sources) > (
-                self._LEAST_FILES if self._bytes > self._MOST_BYTES else self._MOST_FILES
-            ):
-                self._bytes -= self._sources.pop(next(iter(self._sources))).footer_bytes
-        return source
-
-
-_footers = _Footers()
-
-
-def _reopen(version: FileVersion, checksum: int) -> ParquetSource:
-    index = binding.index_file(version)
-    if zlib.crc32(index.header) != checksum:
-        raise binding.tensorflow().errors.FailedPreconditionError(
-            None, None, "replaced since the dataset was made; make the dataset again"
-        )
-    return ParquetSource(index)
-
-
-def read_batch(
-    version: list[Any], checksum: int, columns: list[str], group: int, mask: bytes
-) -> pa.RecordBatch:
-    source = _footers.get(FileVersion(*version), checksum)
-    table = source.read(group, columns, coded=True)
-    if mask:
-        bits = np.frombuffer(zlib.decompress(mask), np.uint8)
-        table = table.filter(np.unpackbits(bits, count=table.num_rows).view(bool))
-    table.validate()
-    batches = table.combine_chunks().to_batches()
-    # The converter takes the planned schema on trust.
-    if len(batches) != 1 or table.schema.types != source.coded_schema(columns).types:
-        raise pa.ArrowInvalid("a row group does not decode to one batch of the file's schema")
-    return batches[0]
+    def coded_fields(self, names: Sequence[str]) -> list[pa.Field]:
+        """The types that the graphs of 0.1.0 expect."""
+        return self._footer.coded_fields(names)

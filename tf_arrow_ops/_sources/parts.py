@@ -1,134 +1,202 @@
-"""Opens a dataset's sources."""
+"""Turns `source`, `filter` and `types` into a dataset's parts."""
 
-import os
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from tf_arrow_ops import _storage
+import tf_ingest_storage as storage
+from tf_arrow_ops._format.casting import expanded_schema
+from tf_arrow_ops._format.tensors import require_names
 from tf_arrow_ops._library import binding
-from tf_arrow_ops._library.binding import FileIndex, FileVersion, Format
-from tf_arrow_ops._sources import filters
-from tf_arrow_ops._sources.ipc import IpcSource
-from tf_arrow_ops._sources.listing import find_files
+from tf_arrow_ops._library.binding import FileVersion
+from tf_arrow_ops._sources import filters, fragments, listing, schemas
+from tf_arrow_ops._sources.files import open_index
+from tf_arrow_ops._sources.listing import Found
 from tf_arrow_ops._sources.memory import TableSource
-from tf_arrow_ops._sources.parquet import ParquetSource
-from tf_arrow_ops._sources.partitions import in_own_types, partition_values
-from tf_arrow_ops._sources.source import Source, blaming
+from tf_arrow_ops._sources.part import Part
+from tf_arrow_ops._sources.partitions import Partition, in_own_types, partition_values
+from tf_arrow_ops._sources.source import Source
 from tf_arrow_ops._sources.tables import as_table
 
-_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+_Types = dict[str, pa.DataType]
 
 
-@dataclass(frozen=True)
-class Part:
-    """A source, with the columns that its folders give it."""
-
-    source: Source
-    partition: dict[str, pa.Scalar]
-    row_filter: filters.RowFilter | None = None
-    is_pruned: bool = False  # It is here only to give the schema.
-
-    @property
-    def schema(self) -> pa.Schema:
-        own = self.source.schema
-        added = [(name, v.type) for name, v in self.partition.items() if name not in own.names]
-        return pa.schema([*own, *added])
-
-    def default_names(self) -> list[str]:
-        return [name for name in self.schema.names if not _PANDAS_INDEX.fullmatch(name)]
+class _Candidate(NamedTuple):
+    open: Callable[[], tuple[Source, list[int] | None]]  # Also gives `Part.batches`.
+    partition: Partition
+    waits: bool  # Opening it asks the storage.
 
 
-def index_path(path: str) -> FileIndex:
-    return binding.index_file(FileVersion(path))
+class _Opener:
+    """Gives parts whose schemas are equal the same object."""
 
+    def __init__(self, types: _Types, declared: pa.Schema | None = None) -> None:
+        self._types = types
+        self._declared = declared
+        self._by_identity: dict[Any, tuple[pa.Schema, pa.Schema]] = {}
+        self._by_bytes: dict[bytes, pa.Schema] = {}
 
-def read_feather_v1(version: FileVersion) -> pa.Table:
-    from pyarrow import feather
-
-    (data,) = binding.read_ranges(version, [(0, version.size)])
-    table = feather.read_table(pa.BufferReader(data))
-    table.validate(full=True)
-    return table
-
-
-def _open_file(path: str) -> Source:
-    index = index_path(path)
-    with blaming(path):
-        if index.format == Format.FEATHER_V1:  # It has no batches to read one at a time.
-            return TableSource(read_feather_v1(index.version), path)
-        return ParquetSource(index) if index.format == Format.PARQUET else IpcSource(index)
-
-
-def _as_paths(source: Any) -> list[str] | None:
-    path_types = (str, bytes, os.PathLike)
-    if isinstance(source, path_types):
-        return [_storage.normalize(source)]
-    if isinstance(source, list | tuple) and all(isinstance(each, path_types) for each in source):
-        if not source:
-            raise binding.tensorflow().errors.NotFoundError(
-                None, None, "the list of files is empty"
+    def _schema(self, own: pa.Schema, partition: Partition) -> pa.Schema:
+        key = id(own), *((name, value.type) for name, value in partition.items())
+        if key not in self._by_identity:
+            added = [pa.field(name, value.type) for name, value in partition.items()]
+            given = self._declared or pa.schema([*own, *added], own.metadata)
+            fields = [
+                pa.field(field.name, self._types[field.name])
+                if field.name in self._types
+                else field
+                for field in given
+            ]
+            schema = pa.schema(fields, given.metadata)
+            # Holding `own` keeps its id from being used again.
+            self._by_identity[key] = (
+                own,
+                self._by_bytes.setdefault(bytes(schema.serialize()), schema),
             )
-        return [_storage.normalize(each) for each in source]
-    return None
+        return self._by_identity[key][1]
+
+    def open(self, candidate: _Candidate) -> Part:
+        source, batches = candidate.open()
+        partition = {
+            name: value
+            for name, value in candidate.partition.items()
+            if not source.schema.get_all_field_indices(name)
+        }
+        return Part(source, self._schema(source.schema, partition), partition, self._types, batches)
+
+    def open_all(self, candidates: Sequence[_Candidate]) -> list[Part]:
+        if any(each.waits for each in candidates):
+            return storage.side_by_side(self.open, candidates)
+        return [self.open(each) for each in candidates]
 
 
-def _filtered(source: Source, partition: dict[str, pa.Scalar], expression: Any) -> Part:
-    if expression is None:
-        return Part(source, partition)
-    row_filter = filters.RowFilter(expression, partition)
-    row_filter.check(source.schema, source.path)
-    return Part(source, partition, row_filter)
+def as_types(types: Any) -> _Types:
+    if isinstance(types, pa.Schema):
+        types = {field.name: field.type for field in types}
+    if not isinstance(types, Mapping | None):
+        raise TypeError(f"types takes a dict of Arrow types by column, found {types!r}")
+    result = {}
+    for name, kind in (types or {}).items():
+        try:
+            result[name] = kind if isinstance(kind, pa.DataType) else pa.type_for_alias(kind)
+        except (AttributeError, TypeError, ValueError):
+            raise ValueError(
+                f"types: {kind!r}, for {name!r}, is not an Arrow type such as pyarrow.float32()"
+            ) from None
+    return result
 
 
-def open_parts(source: Any, expression: Any) -> list[Part]:
+def _open_found(file: Found) -> tuple[Source, None]:
+    return open_index(file.index or binding.index_file(FileVersion(file.entry.path))), None
+
+
+def _file_candidates(files: Sequence[Found], types: _Types) -> list[_Candidate]:
+    partitions = partition_values([file.folders for file in files], types)
+    return [
+        _Candidate(functools.partial(_open_found, file), partition, file.index is None)
+        for file, partition in zip(files, partitions, strict=True)
+    ]
+
+
+def _candidates(source: Any, types: _Types) -> tuple[list[_Candidate], pa.Schema | None]:
+    """At least one, and the schema that the source declares for all."""
+    if listing.as_paths(source) is not None:
+        return _file_candidates(listing.find(source), types), None
+    if not fragments.is_pyarrow_dataset(source):
+        table = as_table(source)
+    elif found := fragments.fragments_of(source):
+        return [
+            _Candidate(
+                functools.partial(fragments.open_fragment, fragment),
+                fragments.partition_of(fragment, source.schema),
+                True,
+            )
+            for fragment in found
+        ], source.schema
+    else:
+        table = source.to_table()
+    return [_Candidate(lambda: (TableSource(table), None), {}, False)], None
+
+
+def _pruned(
+    candidates: list[_Candidate], expression: Any, opener: _Opener, types: _Types
+) -> tuple[list[_Candidate], Any]:
+    """Those whose partitions allow a row that passes, and what is left of the filter to apply."""
+    partitions = [each.partition for each in candidates]
+    schema = pa.schema({name: v.type for each in partitions for name, v in each.items()})
+    if not schema.names or any(types.get(f.name, f.type) != f.type for f in schema):
+        return candidates, expression
+    is_uniform = all(len(each) == len(schema) for each in partitions)
+    if is_uniform and not filters.misfit(expression, schema):  # It reads no other column.
+        values = pa.Table.from_pylist(partitions, schema)
+        kept = filters.RowFilter(expression, schema, {}).mask(values).nonzero()[0].tolist()
+        return [candidates[i] for i in kept], None
+    first = opener.open(candidates[0])
+    partitions = [in_own_types(each, first.source.schema) for each in partitions]
+    known = {name: v.type for each in partitions for name, v in each.items()}
+    schema = pa.schema({**known, **{f.name: f.type for f in expanded_schema(first.schema)}})
+    if filters.misfit(expression, schema):  # Later files may have the column.
+        return candidates, expression
+    kept = filters.possible_partitions(expression, schema, partitions)
+    return [candidates[i] for i in kept], expression
+
+
+def _filtered(parts: list[Part], expression: Any) -> list[Part]:
+    text = str(expression)
+    names = [name for name in schemas.all_names(parts) if name in text or "FieldPath" in text]
+    # A name can be in the text by chance, and its column have no common type.
+    fields = [_field_for_filter(parts, name) for name in names]
+    needed = filters.needed_columns(expression, expanded_schema(pa.schema(fields)))
+    schema = expanded_schema(schemas.common_schema(parts, needed or names[:1] or None))
+
+    def constants(part: Part) -> Partition:
+        return {
+            field.name: part.partition.get(field.name, pa.scalar(None)).cast(field.type)
+            for field in schema
+            if not part.source.schema.get_all_field_indices(field.name)
+        }
+
+    return [
+        dataclasses.replace(part, row_filter=filters.RowFilter(expression, schema, constants(part)))
+        for part in parts
+    ]
+
+
+def _field_for_filter(parts: list[Part], name: str) -> pa.Field:
+    try:
+        return schemas.common_schema(parts, [name])[0]
+    except ValueError:
+        return next(field for part in parts for field in part.schema if field.name == name)
+
+
+def _checked(parts: list[Part], types: _Types) -> list[Part]:
+    if types:
+        require_names(schemas.all_names(parts), [*types], "types")
+    return parts
+
+
+def parts_of(files: Sequence[Found], types: Any = None) -> list[Part]:
+    wanted = as_types(types)
+    return _checked(_Opener(wanted).open_all(_file_candidates(files, wanted)), wanted)
+
+
+def open_parts(source: Any, expression: Any = None, types: Any = None) -> list[Part]:
     """At least one. Files in partitions that the filter rules out are not opened."""
-    paths = _as_paths(source)
-    if paths is None:
-        return [_filtered(TableSource(as_table(source)), {}, expression)]
-    files = [file for found in _storage.side_by_side(find_files, paths) for file in found]
-    partitions = partition_values(files)
-    kept: Sequence[int] = range(len(files))
-    if expression is not None and any(partitions):
-        schema = pa.schema({name: v.type for each in partitions for name, v in each.items()})
-        is_uniform = all(len(each) == len(schema) for each in partitions)
-        if is_uniform and not filters.misfit(expression, schema):  # It reads no other column.
-            values = pa.Table.from_pylist(partitions, schema)
-            kept = filters.RowFilter(expression, {}).mask(values).nonzero()[0].tolist()
-            expression = None
-        else:
-            first = _open_file(files[0].path)
-            partitions = [in_own_types(each, first.schema) for each in partitions]
-            known = {name: v.type for each in partitions for name, v in each.items()}
-            schema = pa.schema({**known, **{f.name: f.type for f in first.schema}})
-            _filtered(first, partitions[0], expression)  # Says so if the filter does not fit.
-            kept = filters.possible_partitions(expression, schema, partitions)
-    if not kept:
-        return [Part(_open_file(files[0].path), partitions[0], is_pruned=True)]
-    return _storage.side_by_side(
-        lambda i: _filtered(_open_file(files[i].path), partitions[i], expression), kept
-    )
+    wanted = as_types(types)
+    candidates, declared = _candidates(source, wanted)
+    opener, kept = _Opener(wanted, declared), candidates
+    if expression is not None:
+        filters.check_expression(expression)
+        kept, expression = _pruned(candidates, expression, opener, wanted)
+    if not kept:  # One is opened for its schema alone.
+        return [dataclasses.replace(opener.open(candidates[0]), batches=())]
+    parts = _checked(opener.open_all(kept), wanted)
+    return parts if expression is None else _filtered(parts, expression)
 
 
-def require_columns(parts: Sequence[Part], names: Sequence[str], *, and_no_others: bool) -> None:
-    first = parts[0].source.path
-    for part in parts[1:]:
-        present = set(part.default_names() if and_no_others else part.schema.names)
-        missing = [name for name in names if name not in present]
-        extra = sorted(present.difference(names)) if and_no_others else []
-        if missing or extra:
-            raise binding.tensorflow().errors.InvalidArgumentError(
-                None,
-                None,
-                f"{part.source.path}: its columns differ from those of {first}: "
-                f"it {'lacks' if missing else 'adds'} {missing or extra}. "
-                "Choose columns that all files have, with columns=[...]",
-            )
-
-
-def tables_of(parts: Sequence[Part]) -> list[TableSource]:
+def kept_alive(parts: Sequence[Part]) -> list[Source]:
     """What must stay alive while the plan is in use."""
-    return [part.source for part in parts if isinstance(part.source, TableSource)]
+    return [part.source for part in parts if part.source.is_private]

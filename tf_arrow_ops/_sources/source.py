@@ -1,52 +1,52 @@
-"""What the planner needs from each kind of file or table."""
+"""What each kind of file or table provides: a schema, and stored batches of rows."""
 
+import abc
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from tf_arrow_ops._library import binding
-from tf_arrow_ops._library.binding import FileVersion, Format
-
-if TYPE_CHECKING:
-    from tf_arrow_ops._sources.filters import RowFilter
-
-
-class StoredBatch(NamedTuple):
-    rows: int
-    size: int  # An estimate of the memory that reading it takes.
-    block: Sequence[int] = (0, 0, 0)  # Offset, metadata bytes and body bytes of an IPC message.
-    request: dict[str, Any] | None = None  # What the host gets beside the file's request.
+from tf_arrow_ops._library.binding import FileVersion
+from tf_arrow_ops._sources.filters import RowFilter
+from tf_ingest._status import Code, Status
 
 
-@dataclass(frozen=True)
-class FilePlan:
+class Source(abc.ABC):
     version: FileVersion
-    format: Format  # How to read `header`.
-    header: bytes  # Holds the schema of the arrays that the converter will get.
-    layout: bytes  # Files for which this is equal share one header.
-    batches: list[StoredBatch]
-    dictionaries: Sequence[Sequence[int]] = field(default=())
-    request: dict[str, Any] | None = None  # None if the native reader needs no help.
-    checksums: bool = False
-
-
-class Source(Protocol):
-    path: str
     schema: pa.Schema
+    rows: NDArray[np.int64]  # Of each stored batch.
+    header_bytes = 0  # About what keeping it open costs.
+    is_private = False  # Only this process can read it.
 
-    def plan(self, columns: pa.Schema, row_filter: "RowFilter | None") -> FilePlan:
-        """How to read these of its own columns, from the rows that pass the filter."""
+    @property
+    def path(self) -> str:
+        return self.version.path
 
+    @abc.abstractmethod
+    def read(self, batch: int, names: Sequence[str]) -> pa.Table:
+        """One or more columns of a stored batch, validated and held to the limit on growth."""
 
-def hosted_plan(
-    version: FileVersion, columns: pa.Schema, request: dict[str, Any], batches: list[StoredBatch]
-) -> FilePlan:
-    """For a source whose batches Python hands over, each with exactly these columns."""
-    header = columns.serialize().to_pybytes()
-    return FilePlan(version, Format.ARROW_STREAM, header, header, batches, request=request)
+    def decoded_fields(self, names: Sequence[str]) -> list[pa.Field]:
+        """The types that `read` gives as a rule, which cost no cast."""
+        return [self.schema.field(name) for name in names]
+
+    @abc.abstractmethod
+    def sizes(self, names: Sequence[str]) -> NDArray[np.int64]:
+        """An estimate of the memory that reading each batch takes."""
+
+    def sizes_0_1(self, names: Sequence[str]) -> NDArray[np.int64]:
+        """The estimate of 0.1.0, on which the order in its iterator checkpoints depends."""
+        return self.sizes(names)
+
+    def hides_sizes(self, names: Sequence[str]) -> bool:
+        """Whether `sizes` may be far too low, as for compressed text."""
+        return False
+
+    def possible_batches(self, row_filter: RowFilter) -> Sequence[int]:
+        """Those that may hold a row that passes."""
+        return range(len(self.rows))
 
 
 @contextlib.contextmanager
@@ -55,6 +55,7 @@ def blaming(path: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if hasattr(error, "_status"):
+        if getattr(error, "errno", None):  # The storage's, not the bytes'.
             raise
-        raise binding.tensorflow().errors.DataLossError(None, None, f"{path}: {error}") from error
+        code = Code.RESOURCE_EXHAUSTED if isinstance(error, MemoryError) else Code.DATA_LOSS
+        raise Status(code, f"{path}: {error}").exception() from error

@@ -15,6 +15,21 @@ def _comes_from(value: Any, package: str) -> bool:
     return any(kind.__module__.partition(".")[0] == package for kind in type(value).__mro__)
 
 
+def _check_times(values: Any, array: Any) -> None:
+    """pyarrow takes the first value's type, and drops the hours, zones or nanoseconds of others."""
+    if pa.types.is_temporal(array.type):
+        for given, stored in zip(values, array.to_pylist(), strict=True):
+            if stored is not None and not isinstance(given, np.generic) and given != stored:
+                raise ValueError(f"{given!r} would become {stored!r}; pass a typed pyarrow array")
+
+
+def _from_objects(values: Any) -> Any:
+    array = pa.array(values)
+    if isinstance(values, list | tuple) or getattr(values, "dtype", None) == np.dtype(object):
+        _check_times(values, array)
+    return array
+
+
 def _flat_array(values: NDArray[Any]) -> Any:
     if values.dtype.name == "bfloat16":
         return pa.ExtensionArray.from_storage(bfloat16(), pa.array(values.view(np.uint16)))
@@ -24,7 +39,7 @@ def _flat_array(values: NDArray[Any]) -> Any:
         )
     if values.dtype == object and len(values) > 0 and np.ndim(values[0]) > 1:
         return _as_array(list(values))
-    return pa.array(values if values.dtype.isnative else values.astype(values.dtype.newbyteorder()))
+    return _from_objects(values.astype(values.dtype.newbyteorder("="), copy=False))
 
 
 def _from_numpy(values: NDArray[Any]) -> Any:
@@ -64,7 +79,7 @@ def _as_array(values: Any) -> Any:
             return _from_numpy(np.stack(values))
     elif hasattr(values, "__array__") and np.ndim(values) > 1:  # Such as PyTorch's and h5py's.
         return _from_numpy(np.asarray(values))
-    return pa.array(values)
+    return _from_objects(values)
 
 
 def _from_mapping(columns: Mapping[str, Any]) -> pa.Table:
@@ -78,6 +93,17 @@ def _from_mapping(columns: Mapping[str, Any]) -> pa.Table:
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the columns differ in their number of rows: {lengths}")
     return pa.table(arrays)
+
+
+def _from_data_frame(frame: Any) -> pa.Table:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    for (name, values), column in zip(frame.items(), table.columns, strict=True):
+        try:
+            if values.dtype == np.dtype(object):
+                _check_times(values, column)
+        except ValueError as error:
+            raise ValueError(f"column {name!r}: {error}") from None
+    return table
 
 
 def is_whole_table(data: Any) -> bool:
@@ -95,15 +121,26 @@ def is_hugging_face(data: Any) -> bool:
     return _comes_from(data, "datasets") and hasattr(data, "cache_files")
 
 
+def in_arrow_format(data: Any) -> Any:
+    """A Hugging Face dataset that gives the same rows and columns, as tables."""
+    if isinstance(data, Mapping):
+        raise ValueError(f"found the Hugging Face splits {list(data)}; pass one of them")
+    if data.format["type"] == "custom":
+        raise ValueError(
+            "the Hugging Face dataset has a transform, which its stored rows lack; apply it with "
+            "data.with_format(None).map(transform, batched=True), or drop it with with_format(None)"
+        )
+    columns = None if data.format["output_all_columns"] else data.format["columns"]
+    return data.with_format("arrow", columns=columns)
+
+
 def as_table(data: Any) -> pa.Table:
     if is_hugging_face(data):
-        if isinstance(data, Mapping):
-            raise ValueError(f"found the Hugging Face splits {list(data)}; pass one of them")
-        return data.with_format("arrow")[:]
+        return in_arrow_format(data)[:]
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if is_data_frame(data):
-        return pa.Table.from_pandas(data, preserve_index=False)
+        return _from_data_frame(data)
     if isinstance(data, pa.Table):
         return data
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):

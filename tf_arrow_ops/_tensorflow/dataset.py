@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from tf_arrow_ops._arguments import whole_number
-from tf_arrow_ops._format.tensors import Columns, as_names, select
+from tf_arrow_ops._format.tensors import as_names
 from tf_arrow_ops._library import binding, wire
 from tf_arrow_ops._plan import locations
-from tf_arrow_ops._sources import filters
-from tf_arrow_ops._sources.parts import open_parts, require_columns, tables_of
+from tf_arrow_ops._sources.parts import kept_alive, open_parts
+from tf_arrow_ops._sources.planning import plan_parts
+from tf_arrow_ops._sources.schemas import all_names, common_schema, lacking
 from tf_arrow_ops._tensorflow import host
 from tf_arrow_ops._tensorflow.autograph import unconverted
+from tf_arrow_ops._tensorflow.columns import Columns
 from tf_ingest._sizes import parse_size
 
 _LARGEST = 2**48
@@ -34,6 +36,7 @@ def dataset(
     shard: tuple[int, int] | None = None,
     equal_steps: bool = False,
     filter: Any = None,
+    types: Any = None,
     read_mode: str = "auto",
 ) -> Any:
     """A tf.data.Dataset of batches: {column: tensor}, or (features, label) with `label`.
@@ -58,6 +61,7 @@ def dataset(
       equal_steps: gives all workers the same number of rows, and so of batches, leaving out fewer
         rows than there are workers.
       filter: a pyarrow expression. Only the rows that pass are read.
+      types: {column: Arrow type}, to read those columns as. A value that does not fit is an error.
       read_mode: "mmap", "pread", or "auto", which maps files unless they are on a network.
 
     Raises:
@@ -74,8 +78,6 @@ def dataset(
         raise ValueError(f"read_mode is one of {locations.READ_MODES}, found {read_mode!r}")
     if seed is not None:
         seed = whole_number(seed, "seed", least=-(2**63))
-    if filter is not None:
-        filters.check_expression(filter)
     options = wire.pack(
         min(batch_size or 0, _LARGEST),
         bool(drop_remainder),
@@ -85,17 +87,25 @@ def dataset(
     )
     worker = None if shard is None else _worker(shard)
     labels = [] if label is None else as_names(label, "label")
-    tf, ops = binding.tensorflow(), host.ops()
+    tf, ops = host.tensorflow(), host.ops()
 
-    parts = open_parts(source, filter)
-    first = parts[0]
-    wanted = first.default_names() if columns is None else as_names(columns, "columns")
-    names = list(dict.fromkeys(wanted + labels))
-    chosen = Columns(select(first.schema, names, first.source.path), fill_nulls, first.schema.names)
-    require_columns(parts, names, and_no_others=columns is None)
-    plan, batches = locations.write_plan(parts, names, read_mode)
-    schedule = options + wire.pack_list([wire.pack(b.rows, min(b.size, 2**40)) for b in batches])
-    binding.check_plan(schedule, plan, chosen.attribute)
+    wanted = None if columns is None else as_names(columns, "columns")
+    with host.op_errors():
+        parts = open_parts(source, filter, types)
+        schema = common_schema(parts, wanted, also=labels)
+        chosen = Columns(schema, fill_nulls, all_names(parts))
+        chosen.require_fills(lacking(parts, schema.names))
+        plans = plan_parts(parts, schema, shuffled=shuffle)
+        plan = locations.write_plan(plans, read_mode)
+        schedule = options + wire.pack_list(
+            [
+                wire.pack(rows, min(size, 2**40))
+                for each in plans
+                for rows, size in zip(each.rows.tolist(), each.sizes_0_1.tolist(), strict=True)
+                if rows
+            ]
+        )
+        binding.check_plan(schedule, plan, chosen.attribute)
 
     def read(step: Any, epoch: Any) -> Any:
         tensors = ops.tf_ingest_read_arrow_step(
@@ -130,7 +140,7 @@ def dataset(
     )
     # While a function is traced, its graph outlives the Dataset object.
     keeper = result if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
-    keeper._arrow_tables = [*getattr(keeper, "_arrow_tables", ()), *tables_of(parts)]
+    keeper._arrow_tables = [*getattr(keeper, "_arrow_tables", ()), *kept_alive(parts)]
     return result
 
 

@@ -2,21 +2,15 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-import pyarrow as pa
-
 from tf_arrow_ops._library import binding
-from tf_arrow_ops._sources import memory, parquet
+from tf_arrow_ops._sources import hosted
 from tf_ingest._loading import import_tensorflow, load_library
-from tf_ingest._status import Code, Status
+from tf_ingest._status import Status
 
 _REGISTRAR = binding.LIBRARY.with_name("libtf_arrow_registrar.so")
-_READERS: dict[str, Callable[..., pa.RecordBatch]] = {
-    parquet.KIND: parquet.read_batch,
-    memory.KIND: memory.read_batch,
-}
 
 
 def tensorflow() -> Any:
@@ -24,13 +18,7 @@ def tensorflow() -> Any:
 
 
 def _read_batch(file: dict[str, Any], batch: dict[str, Any], out: int) -> int:
-    try:
-        result = _READERS[file.pop("kind")](**file, **batch)
-    except (pa.ArrowException, OSError) as error:
-        # pyarrow's complaints about the bytes are these, with no errno.
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
-            raise
-        raise Status(Code.DATA_LOSS, str(error)).exception() from error
+    result = hosted.read_batch(**file, **batch)
     result._export_to_c(out)
     return result.get_total_buffer_size()
 

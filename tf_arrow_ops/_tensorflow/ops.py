@@ -5,9 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops._format.tensors import Columns, as_names, select
+from tf_arrow_ops._format.tensors import as_names, select
 from tf_arrow_ops._tensorflow import host
 from tf_arrow_ops._tensorflow.autograph import unconverted
+from tf_arrow_ops._tensorflow.columns import Columns
 
 
 def _as_string(data: Any) -> Any:

@@ -1,7 +1,7 @@
 """TFRecord files as tables. A first pass over the Examples finds each feature's type and length."""
 
-import zlib
-from collections.abc import Iterator, Sequence
+import importlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,35 +9,12 @@ import pyarrow as pa
 from google.protobuf.message import DecodeError
 from tqdm import tqdm
 
-from tf_arrow_ops import _storage
-from tf_arrow_ops._library import binding
+import tf_ingest_storage as storage
+from tf_arrow_ops._tensorflow import host
+from tf_ingest._status import Code, Status
 
 _TYPES = {"bytes_list": pa.large_binary(), "float_list": pa.float32(), "int64_list": pa.int64()}
 _RECORDS_AT_ONCE = 128
-
-
-def is_empty(path: str) -> bool:
-    """Whether a file holds no record, compressed or not, as Beam and Spark leave some shards."""
-    start = _storage.read(path, 4096)
-    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Either header, gzip's or zlib's.
-    try:
-        return not start or (
-            not stream.decompress(start, 1) and stream.eof and not stream.unused_data
-        )
-    except zlib.error:
-        return False
-
-
-def compression_of(path: str) -> str | None:
-    """The compression with which a file's first record passes its checksum, if any does."""
-    tf = binding.tensorflow()
-    for compression in ("", "GZIP", "ZLIB"):
-        try:
-            if list(tf.data.TFRecordDataset(path, compression, buffer_size=1 << 16).take(1)):
-                return compression
-        except tf.errors.DataLossError:
-            continue
-    return None
 
 
 @dataclass
@@ -61,13 +38,15 @@ def _values(feature: Any) -> Any:
 class Records:
     """A column for each feature of tf.train.Example; for other records, one column `data`."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._tf = binding.tensorflow()
-        self._compressions = {p: compression_of(p) or "" for p in paths if not is_empty(p)}
+    def __init__(self, compressions: Mapping[str, str]) -> None:
+        self._tf = host.tensorflow()
+        self._compressions = compressions
+        if any(map(storage.is_s3, compressions)):
+            importlib.import_module("tf_s3e_filesystem")
         self.count = 0
         self.notes: list[str] = []
         self._features: dict[str, _Feature] | None = {}
-        with tqdm(unit=" rows", desc="Reading types") as progress:
+        with tqdm(unit=" rows", desc="Reading types", delay=1, leave=False) as progress:
             for path, records in self._batches():
                 self._survey(path, records)
                 self.count += len(records)
@@ -84,9 +63,9 @@ class Records:
             try:
                 for batch in batches.as_numpy_iterator():
                     yield path, batch.tolist()
-            except tf.errors.DataLossError as error:
+            except tf.errors.OpError as error:
                 cause = error.message.rpartition("}} ")[2].partition(" [Op:")[0]
-                raise tf.errors.DataLossError(None, None, f"{path}: {cause}") from error
+                raise Status(Code(error.error_code), f"{path}: {cause}").exception() from error
 
     def _parse(self, record: bytes) -> Any:
         """The features of an Example, or None if the record holds anything else."""

@@ -9,7 +9,13 @@ from typing import Any
 import pyarrow as pa
 
 from tf_arrow_ops._format.portable import made_portable
-from tf_arrow_ops._sources.tables import as_table, is_data_frame, is_hugging_face, is_whole_table
+from tf_arrow_ops._sources.tables import (
+    as_table,
+    in_arrow_format,
+    is_data_frame,
+    is_hugging_face,
+    is_whole_table,
+)
 
 _USUAL_BYTES = 4 << 20
 _MOST_BYTES = 16 << 20
@@ -41,7 +47,7 @@ def _conformed(table: pa.Table, schema: pa.Schema, number: int) -> pa.Table:
 
 def _pieces(data: Any) -> Iterable[Any]:
     if is_hugging_face(data):
-        return data.with_format("arrow").iter(1000) if len(data) else [data]
+        return in_arrow_format(data).iter(1000) if len(data) else [data]
     if hasattr(data, "__arrow_c_stream__"):
         is_reader = isinstance(data, pa.RecordBatchReader)
         reader = data if is_reader else pa.RecordBatchReader.from_stream(data)

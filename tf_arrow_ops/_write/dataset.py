@@ -12,10 +12,11 @@ import pyarrow as pa
 from tf_arrow_ops import _storage
 from tf_arrow_ops._arguments import whole_number
 from tf_arrow_ops._format.shard import EncodedBatch, ShardEncoder, encode
-from tf_arrow_ops._sources.listing import OUR_SHARD, PUBLISHING, is_data
+from tf_arrow_ops._sources.listing import PUBLISHING, is_data
 from tf_arrow_ops._write.batches import read_tables, rebatch
 from tf_ingest._sizes import parse_size
 
+OUR_SHARD = re.compile(r"part-\d{5,}\.arrow")
 _UNFINISHED = re.compile(r"\.part-\d{5,}\.[0-9a-f]{32}\.unfinished")
 _COMPRESSIONS = ("lz4", "zstd")
 

@@ -1,0 +1,1 @@
+"""`pack`: converts small files, TFRecords, CSV, JSON Lines, Arrow and Parquet to shards."""

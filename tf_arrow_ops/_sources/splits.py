@@ -1,0 +1,52 @@
+"""Tells training, validation and test data apart by their names."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+# The words, and what may stand around them, are those that Hugging Face goes by.
+_WORD = re.compile(
+    r"(?<![^-._ 0-9/])"
+    r"(?:(?P<train>train(?:ing)?)|(?P<validation>val(?:id(?:ation)?)?|dev)"
+    r"|(?P<test>test(?:ing)?|eval(?:uation)?))"
+    r"(?![^-._ 0-9/])",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"(?:.*/)?([\w.-]+?)-\d{5}-of-\d{5}[^/]*")
+_PARTITION = re.compile(r"[^/]*=[^/]*/")
+
+
+def split_in(name: str) -> str | None:
+    """The last split that it names."""
+    words = [word.lastgroup for word in _WORD.finditer(name)]
+    return words[-1] if words else None
+
+
+def without_split(name: str) -> str:
+    return _WORD.sub("", name)
+
+
+def refuse_mixed(paths: Iterable[str], origin: str) -> None:
+    """Raises ValueError if the files are of several splits. A partition column may name splits."""
+    paths = list(paths)
+    start = posixpath.commonprefix(paths).rfind("/") + 1
+    by_word: dict[str | None, str] = {}
+    by_name: dict[str, str] = {}  # A repository names its splits freely.
+    for path in paths:
+        relative = _PARTITION.sub("", path[start:])
+        by_word.setdefault(split_in(relative), path)
+        if "-of-" in relative and (numbered := _NUMBERED.fullmatch(relative)):
+            by_name.setdefault(numbered[1], path)
+    by_word.pop(None, None)
+    examples = list(by_word.values())
+    if len(examples) < 2 and any(map(split_in, by_name)):
+        examples = list(by_name.values())
+    if len(examples) > 1:
+        raise mixed(origin, examples[0][start:], examples[1][start:])
+
+
+def mixed(origin: str, one: str, other: str) -> ValueError:
+    return ValueError(
+        f"{origin} holds several splits, such as {one} and {other}. Pass the folder of one, or a "
+        "glob such as data/train-*; to join splits on purpose, pass a list of such folders or globs"
+    )
