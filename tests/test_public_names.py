@@ -10,11 +10,19 @@ from pathlib import Path
 
 import pytest
 
+from tf_arrow_ops._cli.main import _COMMANDS as ARROW_COMMANDS
 from tf_arrow_ops._cli.main import main as arrow_main
 from tf_darshan._cli import _COMMANDS, main
 
 PACKAGES = ["tf_s3e_filesystem", "tf_arrow_ops", "tf_darshan", "tensorboard_plugin_io"]
-RETURNED = {"Finding", "Profile", "Stats", "Summary", "Waiting"}  # Users do not construct these.
+RETURNED = {
+    "Finding",
+    "Info",
+    "Profile",
+    "Stats",
+    "Summary",
+    "Waiting",
+}  # Users do not construct these.
 
 
 def parameters(name, function):
@@ -49,7 +57,8 @@ def flags_of(program, run, command):
 
 def public_names():
     names = {name for package in PACKAGES for name in names_in(package)}
-    names.update(flags_of("tf_arrow_ops", arrow_main, "pack"))
+    for command in ARROW_COMMANDS:
+        names.update(flags_of("tf_arrow_ops", arrow_main, command))
     names.update(flag for command in _COMMANDS for flag in flags_of("tf-darshan", main, command))
     return {name for name in names if not name.endswith((" -h", " --help"))}
 

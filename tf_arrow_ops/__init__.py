@@ -14,6 +14,7 @@ from tf_ingest import _pyarrow  # noqa: F401
 
 # isort: split
 from tf_arrow_ops._format.bfloat16 import bfloat16
+from tf_arrow_ops._info import Info, info
 from tf_arrow_ops._objects import (
     SerializationError,
     deserialize,
@@ -30,6 +31,7 @@ from tf_arrow_ops._tensorflow.ops import decode_record_batch, decode_tensor, enc
 from tf_arrow_ops._write.dataset import write_dataset
 
 __all__ = [
+    "Info",
     "SerializationError",
     "bfloat16",
     "dataset",
@@ -39,6 +41,7 @@ __all__ = [
     "deserialize",
     "dump",
     "encode_tensor",
+    "info",
     "load",
     "pack",
     "register_type",

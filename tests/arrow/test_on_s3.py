@@ -52,12 +52,11 @@ def test_faults_are_retried_or_named(minio, bucket, link):
     link.inject(Fault("cut", method="GET", after_bytes=1000), Fault("status", status=503))
     assert ids_of(dataset) == list(range(5000))
 
-    arrow_ops.write_dataset(TABLE[5000:10_000], f"s3://{bucket}", overwrite=True)
+    key = path.rpartition("/")[2]
+    half = minio.client().get_object(Bucket=bucket, Key=key)["Body"].read()[:9999]
+    minio.client().put_object(Bucket=bucket, Key=key, Body=half)
     with pytest.raises(tf.errors.FailedPreconditionError, match=f"{path}: replaced since"):
         ids_of(dataset)
-
-    half = minio.client().get_object(Bucket=bucket, Key="part-00000.arrow")["Body"].read()[:9999]
-    minio.client().put_object(Bucket=bucket, Key="part-00000.arrow", Body=half)
     with pytest.raises(tf.errors.DataLossError, match=f"{path}: truncated"):
         arrow_ops.dataset(f"s3://{bucket}")
 

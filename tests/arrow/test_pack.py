@@ -42,7 +42,7 @@ def test_small_files_are_kept_labelled_and_shuffled(pack, tmp_path, capsys):
     assert "80/80" in output.err
     assert "Leaving out 2" in output.err
 
-    table = pa.ipc.open_file(tmp_path / "out" / "part-00000.arrow").read_all()
+    table = pa.ipc.open_file(*(tmp_path / "out").glob("*.arrow")).read_all()
     assert json.loads(table.schema.metadata[b"classes"]) == ["cat", "dog"]
     assert table["path"].to_pylist() != names
     assert table.sort_by("path").to_pylist() == [

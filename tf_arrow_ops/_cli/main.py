@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import re
+import signal
 import sys
 from collections.abc import Sequence
 
-from tf_arrow_ops._cli import pack
-from tf_arrow_ops._library import binding
+from tf_arrow_ops._cli import head, index, info, pack, verify
+from tf_arrow_ops._cli.terminal import printable
+from tf_ingest._status import Status
 
-_COMMANDS = {"pack": pack}
+_COMMANDS = {"info": info, "head": head, "verify": verify, "index": index, "pack": pack}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -24,15 +27,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     try:
-        tf = binding.tensorflow()
-    except ImportError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    try:
         return _COMMANDS[options.command].run(options)
-    except (OSError, ValueError, tf.errors.OpError) as error:
-        message = str(getattr(error, "message", error)).replace("overwrite=True", "--overwrite")
-        print(f"error: {message}", file=sys.stderr)
+    except BrokenPipeError:  # Whoever read the output has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (OSError, ValueError, ImportError) as error:
+        message = Status.of(error).message
+        if options.command == "pack":
+            message = re.sub(r"\b(overwrite|append)=True", r"--\1", message)
+        print(f"error: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT

@@ -15,7 +15,8 @@ def _portable(kind: pa.DataType, keep_dictionaries: bool) -> pa.DataType:
         return pa.large_binary()
     if pa.types.is_dictionary(kind):
         values = _portable(kind.value_type, keep_dictionaries)
-        return pa.dictionary(kind.index_type, values, kind.ordered) if keep_dictionaries else values
+        stays = keep_dictionaries or pa.types.is_nested(values)  # No cast looks those up.
+        return pa.dictionary(kind.index_type, values, kind.ordered) if stays else values
     if pa.types.is_map(kind):
         return pa.map_(inner(kind.key_field), inner(kind.item_field), kind.keys_sorted)
     if pa.types.is_list(kind):

@@ -1,23 +1,21 @@
-"""`write_dataset`: shards are written under hidden names, and renamed once all are whole."""
+"""`write_dataset`: shards are written under names of their own, and one commit makes them count."""
 
-import contextlib
 import os
-import re
-import uuid
 from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 
-from tf_arrow_ops import _storage
+import tf_ingest_storage as storage
 from tf_arrow_ops._arguments import whole_number
+from tf_arrow_ops._format.manifest import Head, ListedFile
 from tf_arrow_ops._format.shard import EncodedBatch, ShardEncoder, encode
-from tf_arrow_ops._sources.listing import PUBLISHING, is_data
+from tf_arrow_ops._library.binding import Format
+from tf_arrow_ops._write import existing
 from tf_arrow_ops._write.batches import read_tables, rebatch
+from tf_arrow_ops._write.transaction import Change, Mode, Transaction
 from tf_ingest._sizes import parse_size
 
-OUR_SHARD = re.compile(r"part-\d{5,}\.arrow")
-_UNFINISHED = re.compile(r"\.part-\d{5,}\.[0-9a-f]{32}\.unfinished")
 _COMPRESSIONS = ("lz4", "zstd")
 
 
@@ -29,10 +27,14 @@ def write_dataset(
     shard_bytes: int | str = "256MiB",
     compression: str | None = None,
     overwrite: bool = False,
+    append: bool = False,
 ) -> list[str]:
-    """Writes Arrow files that `dataset` reads with no copy, and returns their paths.
+    """Writes Arrow files that `dataset` reads with no copy, and returns the new files' paths.
 
         write_dataset({"image": images, "label": labels}, "s3://my-bucket/shards")
+
+    Readers see all of the new rows or none, wherever the writer is stopped. TensorFlow is not
+    needed for local folders or S3.
 
     Args:
       data: a dict of arrays whose first axis is the row, a pyarrow table or reader, a DataFrame,
@@ -42,11 +44,15 @@ def write_dataset(
         or up to 16 MiB to hold 64 rows.
       shard_bytes: the size past which a shard takes no further batch.
       compression: "lz4" or "zstd". Reading then has to decompress.
-      overwrite: replaces the shards of an earlier call, once the new ones are whole.
+      overwrite: replaces the folder's shards, once the new ones are whole.
+      append: adds to the folder's rows. Any number of processes and machines may do so at once.
 
     Raises:
-      FileExistsError: if the folder holds data already, and `overwrite` is not set.
-      ValueError: for a bad argument, or batches that disagree. Nothing is left behind.
+      FileExistsError: if the folder holds data that would be mixed with the new rows, or if
+        another writer got there first and this one does not append.
+      ValueError: for a bad argument, batches that disagree, or columns that do not fit those that
+        are appended to. The dataset is unchanged.
+      OSError: if the storage fails.
     """
     if rows_per_batch is not None:
         rows_per_batch = whole_number(rows_per_batch, "rows_per_batch", least=1)
@@ -54,63 +60,48 @@ def write_dataset(
     codec = None if compression is None else str(compression).lower()
     if codec not in (None, *_COMPRESSIONS):
         raise ValueError(f"compression is None or one of {_COMPRESSIONS}, found {compression!r}")
-    folder = _storage.normalize(directory)
-    files = _storage.files(folder)
-    old_names = files.listdir(folder) if files.exists(folder) else []
-    _refuse_to_mix(folder, old_names, overwrite)
+    if overwrite and append:
+        raise ValueError("choose one of overwrite=True and append=True")
+    folder = storage.normalize(directory)
+    mode = Mode.APPEND if append else Mode.OVERWRITE if overwrite else Mode.REWRITE
+    # From here on, another writer's commit is noticed. So the folder is looked at only afterwards.
+    transaction = Transaction(folder, mode)
+    if not append:
+        existing.refuse_to_mix(folder, overwrite=overwrite)
+    first = transaction.first_head
+    adopted = existing.adopt(folder) if append and not first.runs else Change([], b"")
 
     schema, tables = read_tables(data)
     if not schema.names:
         raise ValueError("there is nothing to write: the data has no columns")
-    files.makedirs(folder)
-    batches = encode(schema, rebatch(tables, rows_per_batch), codec)
-    unfinished: list[str] = []
-    try:
-        _write_shards(folder, schema, batches, limit, unfinished)
-    except BaseException:
-        for path in unfinished:
-            with contextlib.suppress(Exception):  # The first error is the one to report.
-                files.remove(path)
-        raise
 
-    digits = max(5, len(str(len(unfinished) - 1)))
-    paths = [_storage.join(folder, f"part-{i:0{digits}}.arrow") for i in range(len(unfinished))]
-    moves = list(zip(unfinished, paths, strict=True))
-    marker = _storage.join(folder, PUBLISHING)  # Readers refuse a mix of old and new shards.
-    with files.GFile(marker, "wb") as file:
-        file.write(b"")
-    _storage.side_by_side(lambda move: files.rename(*move, overwrite=True), moves)
-    if overwrite:
-        ours = [
-            name for name in old_names if OUR_SHARD.fullmatch(name) or _UNFINISHED.fullmatch(name)
-        ]
-        stale = {_storage.join(folder, name) for name in ours}.difference(paths)
-        _storage.side_by_side(files.remove, sorted(stale))
-    files.remove(marker)
-    return paths
+    def schema_after(head: Head) -> bytes:
+        old = (head.schema or adopted.schema) if append else b""
+        return existing.joined_schema(folder, old, schema)
 
-
-def _refuse_to_mix(folder: str, names: list[str], overwrite: bool) -> None:
-    shards = sorted(name for name in names if OUR_SHARD.fullmatch(name))
-    if shards and not overwrite:
-        raise FileExistsError(f"{folder} holds shards already; overwrite=True replaces them")
-    others = sorted(name for name in names if is_data(name) and not OUR_SHARD.fullmatch(name))
-    if others and not overwrite:
-        raise FileExistsError(
-            f"{folder} holds {others[0]}, which would be read as part of the dataset; choose an "
-            "empty folder, or pass overwrite=True to write beside it"
+    schema_after(first)  # Refuses columns that do not fit, before any is written.
+    with transaction:
+        batches = encode(schema, rebatch(tables, rows_per_batch), codec)
+        shards = list(_write_shards(transaction, schema, batches, limit, codec is not None))
+        transaction.commit(
+            lambda head: Change(shards if head.runs else adopted.files + shards, schema_after(head))
         )
+    return [storage.join(folder, shard.name) for shard in shards]
 
 
 def _write_shards(
-    folder: str, schema: pa.Schema, batches: Iterator[EncodedBatch], limit: int, paths: list[str]
-) -> None:
-    """Adds each file to `paths` before it exists. With no batches, one shard holds the schema."""
-    attempt = uuid.uuid4().hex
+    transaction: Transaction,
+    schema: pa.Schema,
+    batches: Iterator[EncodedBatch],
+    limit: int,
+    compressed: bool,
+) -> Iterator[ListedFile]:
+    """With no batches, one shard holds the schema."""
+    header = schema.serialize().to_pybytes()
     batch = next(batches, None)
-    while batch is not None or not paths:
-        paths.append(_storage.join(folder, f".part-{len(paths):05}.{attempt}.unfinished"))
-        with _storage.files(folder).GFile(paths[-1], "wb") as file:
+    while True:
+        path = transaction.new_shard()
+        with storage.writing(path) as file:
             shard = ShardEncoder(file.write, schema)
             while batch is not None:
                 shard.add(batch)
@@ -119,7 +110,18 @@ def _write_shards(
                     shard.size + batch.message.size > limit or not shard.shares_dictionaries(batch)
                 ):
                     break
-            shard.finish()
-            if _storage.is_local(folder):  # Or a crash could keep the name and lose the bytes.
-                file.flush()
-                os.fsync(file.fileno())
+            dictionaries, blocks = shard.finish()
+        name = path.rpartition("/")[2]
+        yield ListedFile(
+            name,
+            shard.size,
+            None,
+            Format.ARROW_STREAM,
+            header,
+            dictionaries,
+            blocks,
+            True,
+            compressed,
+        )
+        if batch is None:
+            return

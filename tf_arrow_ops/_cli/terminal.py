@@ -1,0 +1,34 @@
+"""What the commands share in printing."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+
+def add_source(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "source", metavar="SOURCE", nargs="+", help="a file, folder or glob, on any scheme"
+    )
+
+
+def printable(text: str) -> str:
+    """Names and values come from files, and must not steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    rows = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def progress_bar(doing: str, unit: str, total: int | None = None) -> Any:
+    """It shows on standard error once the work has taken a second."""
+    return tqdm(desc=doing, total=total, unit=unit, unit_scale=True, delay=1, leave=False)

@@ -1,0 +1,62 @@
+"""A manifest for files that are already there."""
+
+from collections.abc import Callable
+
+import tf_ingest_storage as storage
+from tf_arrow_ops._format.commit_log import writer_of
+from tf_arrow_ops._format.manifest import ListedFile
+from tf_arrow_ops._library import binding
+from tf_arrow_ops._library.binding import FileIndex, FileVersion
+from tf_arrow_ops._sources.listing import Found, find
+from tf_arrow_ops._sources.parts import parts_of
+from tf_arrow_ops._sources.schemas import common_schema
+from tf_arrow_ops._write.transaction import Change, Mode, Transaction
+
+# Takes the files done and the files in all.
+Progress = Callable[[int, int], object]
+
+
+def describe(
+    folder: str, problems: list[Exception] | None = None, progress: Progress = lambda *_: None
+) -> Change:
+    """Opens each file that no manifest describes as it is."""
+    files = find(folder, problems)
+    done: list[None] = []
+
+    def indexed(file: Found) -> FileIndex:
+        entry = file.entry
+        index = file.index or binding.index_file(FileVersion(entry.path, entry.size, entry.etag))
+        done.append(None)
+        progress(len(done), len(files))
+        return index
+
+    indexes = storage.side_by_side(indexed, files)
+    files = [file._replace(index=index) for file, index in zip(files, indexes, strict=True)]
+    headers: dict[bytes, bytes] = {}  # Files that are laid out alike share the first one's.
+    listed = [
+        ListedFile(
+            index.version.path.removeprefix(storage.join(folder, "")),
+            index.version.size,
+            None if writer_of(file.entry.name) else index.version.etag,
+            index.format,
+            headers.setdefault(index.layout or index.header, index.header),
+            index.dictionaries,
+            index.batches,
+            index.checksums,
+            index.compressed,
+        )
+        for file, index in zip(files, indexes, strict=True)
+    ]
+    return Change(listed, common_schema(parts_of(files), None).serialize().to_pybytes())
+
+
+def write_index(folder: str, progress: Progress) -> tuple[int, list[Exception]]:
+    """Returns the number of files, and what was wrong with the manifest that this one replaces."""
+    if not storage.stat(folder).is_directory:
+        raise ValueError(f"{folder} is a file; pass the folder of the dataset")
+    problems: list[Exception] = []
+    transaction = Transaction(folder, Mode.REWRITE)
+    change = describe(folder, problems, progress)
+    with transaction:
+        transaction.commit(lambda _: change)
+    return len(change.files), problems
