@@ -1,0 +1,1 @@
+"""Opening a dataset and appending to it, as its shards grow in number."""
