@@ -12,6 +12,7 @@ import pytest
 from tools import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 BLOCK = re.compile(
     r"(?:<!-- run by (?P<test>\S+) -->\n)?"
     r'```(?P<language>python|sh)(?: title="(?P<file>.+)")?\n(?P<code>(?s:.*?))```'
@@ -34,15 +35,17 @@ def as_python(block):
     return block["code"]
 
 
-def own_blocks(page):
-    return [block for block in BLOCK.finditer(page.read_text()) if not block["test"]]
+def program_of(page):
+    blocks = [block for block in BLOCK.finditer(page.read_text()) if not block["test"]]
+    return "\n".join(map(as_python, blocks))
 
 
 @pytest.mark.parametrize(
     "page",
     [
         pytest.param(page, id=page.name, marks=pytest.mark.xdist_group(page.name))
-        for page in filter(own_blocks, PAGES)
+        for page in filter(program_of, PAGES)
+        if page != TUTORIAL
     ],
 )
 def test_every_block_of_code_runs(page, minio, bucket, run_python, tmp_path):
@@ -56,11 +59,22 @@ def test_every_block_of_code_runs(page, minio, bucket, run_python, tmp_path):
         (commands / name).write_text(script)
         (commands / name).chmod(0o755)
     path = os.pathsep.join([str(commands), os.path.dirname(sys.executable), os.environ["PATH"]])
-    source = "\n".join([*map(as_python, own_blocks(page)), "print('the end')"])
-    printed = run_python(source, env={"PATH": path}).stdout
+    source = f"{program_of(page)}\nprint('the end')"
+    printed = run_python(source, env={"PATH": path, "TMPDIR": str(tmp_path)}).stdout
     assert printed.endswith("the end\n")
     if page.name == "README.md":
         assert "s3://my-bucket/train/part-" in printed
+
+
+@pytest.mark.xdist_group("tutorial")
+def test_the_tutorial_finds_the_small_files_and_mends_them():
+    command = [sys.executable, "-m", "tools.sandbox", sys.executable, "-c", program_of(TUTORIAL)]
+    printed = subprocess.run(
+        command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+    before, after = printed.split("Packed 600 rows")
+    assert "many-small-files" in before
+    assert "many-small-files" not in after
 
 
 def test_a_block_that_is_run_elsewhere_names_its_test():

@@ -51,6 +51,12 @@ def _demo(arguments: list[str]) -> None:
     _become_python("-m", "examples.demo", *arguments)
 
 
+def _sandbox(arguments: list[str]) -> None:
+    """[COMMAND...]  open a shell in an empty folder, with a local S3 that has S3's latency"""
+    Bazel().build_in_place()
+    _become_python("-m", "tools.sandbox", *arguments)
+
+
 def _bench(arguments: list[str]) -> None:
     """[NAME [ARGUMENTS]]  run one benchmark, or all"""
     names = [each.name for each in pkgutil.iter_modules([str(ROOT / "benchmarks")]) if each.ispkg]
@@ -90,7 +96,7 @@ def _fuzz(arguments: list[str]) -> None:
 
 
 def _soak(arguments: list[str]) -> None:
-    """[--minutes N]  train from S3 under faults and repeated captures, watching for leaks"""
+    """[--minutes N]  train from S3 under faults, appends and a kill, watching for leaks"""
     Bazel().build_in_place()
     _become_python("-m", "tools.soak", *arguments)
 
@@ -116,6 +122,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
     command.__name__.lstrip("_"): command
     for command in (
         _demo,
+        _sandbox,
         _test,
         _lint,
         _bench,
