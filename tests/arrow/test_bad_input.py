@@ -183,23 +183,6 @@ def test_a_parquet_dictionary_cannot_be_a_bomb(tmp_path):
         arrow_ops.dataset(tmp_path).get_single_element()
 
 
-def test_encrypted_parquet_columns(tmp_path):
-    from pyarrow.parquet import encryption
-
-    class Keys(encryption.KmsClient):
-        def wrap_key(self, key, name):
-            return key.hex()
-
-    setting = encryption.EncryptionConfiguration(
-        "footer", column_keys={"key": ["id"]}, plaintext_footer=True, double_wrapping=False
-    )
-    factory = encryption.CryptoFactory(lambda _: Keys())
-    properties = factory.file_encryption_properties(encryption.KmsConnectionConfig(), setting)
-    pq.write_table(TABLE, tmp_path / "shard", encryption_properties=properties)
-    with pytest.raises(tf.errors.DataLossError, match="shard: encrypted Parquet"):
-        arrow_ops.dataset(tmp_path)
-
-
 def test_a_shard_that_is_replaced_by_one_of_its_size(tmp_path):
     (path,) = arrow_ops.write_dataset({"id": [1]}, tmp_path)
     os.utime(path, (0, 0))

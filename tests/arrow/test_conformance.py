@@ -116,6 +116,18 @@ def check(table, read):
         assert read(good, values) == {n: expected(table[n].type, list(table[n])) for n in good}
 
 
+def through_dataset(path):
+    def read(columns, fill_nulls):
+        batches = arrow_ops.dataset(path, columns=columns, fill_nulls=fill_nulls)
+        return rows_of(batches) if len(batches) else no_rows(batches.element_spec)
+
+    return read
+
+
+def no_rows(spec):
+    return {name: no_rows(each) for name, each in spec.items()} if isinstance(spec, dict) else []
+
+
 @pytest.mark.parametrize(
     "path", files("arrow/*/*.arrow_file") + files("arrow/*/*.stream"), ids=lambda p: p.name
 )
@@ -131,11 +143,9 @@ def test_an_arrow_file(path):
         )
 
     check(table, read)
+    check(table, through_dataset(path))
 
 
 @pytest.mark.parametrize("path", files("parquet/*.parquet"), ids=lambda path: path.name)
 def test_a_parquet_file(path):
-    check(
-        pq.read_table(path),
-        lambda columns, fill: rows_of(arrow_ops.dataset(path, columns=columns, fill_nulls=fill)),
-    )
+    check(pq.read_table(path), through_dataset(path))

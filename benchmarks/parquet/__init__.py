@@ -1,0 +1,1 @@
+"""Parquet through `dataset`, beside Polars."""
