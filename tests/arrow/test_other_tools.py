@@ -145,7 +145,10 @@ def test_splits_that_are_asked_for(tmp_path):
     names = ["data/train-0.parquet", "data/test-0.parquet", "by/split=train/0", "by/split=test/0"]
     put(tmp_path, {name: [i] for i, name in enumerate(names)})
     assert ids_of(arrow_ops.dataset(f"{tmp_path}/data/train-*")) == [0]
-    assert ids_of(arrow_ops.dataset([f"{tmp_path}/data/{s}-*" for s in ("train", "test")])) == [0, 1]
+    assert ids_of(arrow_ops.dataset([f"{tmp_path}/data/{s}-*" for s in ("train", "test")])) == [
+        0,
+        1,
+    ]
     assert ids_of(arrow_ops.dataset(tmp_path / "by", filter=pc.field("split") == "train")) == [2]
 
 

@@ -100,4 +100,5 @@ def test_files_on_s3_are_fetched_side_by_side(minio, bucket, link, tmp_path):
     table = read(arrow_ops.pack(f"s3://{bucket}/in", tmp_path))
     assert sorted(map(int, table["data"].to_pylist())) == list(range(20))
     assert len(link.requests("HEAD")) < 5
-    assert link.most_at_once() >= 10
+    starts = sorted(each.started for each in link.requests("GET") if ".jpg" in each.target)
+    assert starts[-1] - starts[0] < 5  # One after another, they would be 9.5 s apart.

@@ -87,7 +87,9 @@ def test_no_digit_of_a_csv_is_lost(packed):
 
 def test_types_come_from_all_files_and_folders(packed):
     later = gzip.compress(b"on,x,new\n2024-01-02 12:00:00,0.5,TRUE\n")
-    assert packed({"day=1/a.csv.gz": gzip.compress(b"x,on\n1,2024-01-01\n"), "day=2/a.csv.gz": later}) == {
+    assert packed(
+        {"day=1/a.csv.gz": gzip.compress(b"x,on\n1,2024-01-01\n"), "day=2/a.csv.gz": later}
+    ) == {
         "x": [1, 0.5],
         "on": [datetime.datetime(2024, 1, 1), datetime.datetime(2024, 1, 2, 12)],
         "new": [None, True],

@@ -164,7 +164,7 @@ def test_ctrl_c_ends_each_wait(minio, bucket, link, tmp_path, run_python):
     (tmp_path / "local").write_bytes(data)
     for key in ("footers/0", "footers/1", "rows/0", "rows/1"):
         minio.client().put_object(Bucket=bucket, Key=key, Body=data)
-    silent = {"method": "GET", "seconds": 60, "times": None}
+    silent = {"method": "GET", "seconds": 25, "times": None}
     link.inject(
         Fault("delay", target="/footers/", **silent),
         Fault("delay", target="/rows/", header="range: bytes=[04]-", **silent),

@@ -84,7 +84,11 @@ def test_a_list_of_partitions_keeps_their_columns(tmp_path):
 
 @pytest.mark.parametrize(
     "write",
-    [parquet, write_ipc, lambda path, table: arrow_ops.write_dataset(table, path, compression="lz4")],
+    [
+        parquet,
+        write_ipc,
+        lambda path, table: arrow_ops.write_dataset(table, path, compression="lz4"),
+    ],
     ids=["parquet", "arrow", "shards"],
 )
 def test_columns_drift_over_days(tmp_path, write):

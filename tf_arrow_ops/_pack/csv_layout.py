@@ -140,7 +140,9 @@ def text_tables(path: str, encoding: str) -> Iterator[tuple[Layout, pa.Table]]:
                 use_threads=False, block_size=MOST_ROW_BYTES // 16, column_names=names
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank
+                delimiter=layout.delimiter,
+                newlines_in_values=True,
+                invalid_row_handler=_skip_if_blank,
             ),
             pyarrow.csv.ConvertOptions(column_types=schema),
         )

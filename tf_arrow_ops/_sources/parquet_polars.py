@@ -21,6 +21,9 @@ _DECODED = {
     **dict.fromkeys([pa.binary(), pa.large_binary(), pa.binary_view()], pa.binary_view()),
 }
 _MFD_CLOEXEC = 1
+_SIGACTION_BYTES = 256  # More than the struct takes.
+_libc = ctypes.CDLL(None, use_errno=True)
+_importing = threading.Lock()
 
 
 def decoded_type(field: pa.Field) -> pa.DataType | None:
@@ -32,17 +35,21 @@ def decoded_type(field: pa.Field) -> pa.DataType | None:
 
 @functools.cache
 def _polars() -> Any:
-    import polars  # Slow to import, and many jobs never need it.
-
-    # Its handler of SIGINT has system calls restarted, so that Ctrl-C would end no wait for a lock.
-    signal.siginterrupt(signal.SIGINT, True)
+    """It is slow to import, and puts in a handler of SIGINT with which Ctrl-C ends no wait."""
+    handler = ctypes.create_string_buffer(_SIGACTION_BYTES)
+    with _importing:
+        _libc.sigaction(signal.SIGINT, None, handler)
+        try:
+            import polars
+        finally:
+            _libc.sigaction(signal.SIGINT, handler, None)
     return polars
 
 
 @contextlib.contextmanager
 def sparse_copy(size: int, pieces: Mapping[int, Any]) -> Iterator[str]:
     """The path of a file in memory that holds these pieces at their offsets."""
-    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"parquet", _MFD_CLOEXEC)
+    descriptor = _libc.memfd_create(b"parquet", _MFD_CLOEXEC)
     if descriptor < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     with open(descriptor, "wb") as file:
