@@ -5,6 +5,7 @@ import warnings
 
 from tf_ingest._loading import has_tensorflow, import_tensorflow
 from tf_s3e_filesystem._native import LIBRARY_PATH, check, function
+from tf_s3e_filesystem._tensorflow import tfrecords
 
 _prepare = function("s3e_prepare_plugin", ctypes.c_int, ctypes.c_bool)
 
@@ -29,3 +30,5 @@ def register() -> None:
             RuntimeWarning,
             stacklevel=3,
         )
+    else:
+        tfrecords.wrap()

@@ -19,7 +19,7 @@ def serving(answer):
                 self.end_headers()
                 self.wfile.write(body.encode())
 
-        do_POST = do_CONNECT = do_GET
+        do_HEAD = do_POST = do_CONNECT = do_GET
 
         def log_message(self, *arguments):
             pass

@@ -3,11 +3,12 @@
 import os
 import signal
 import textwrap
+import time
 
 import pytest
 
 import tf_s3e_filesystem as s3e
-from tools.link import UNSHAPED, Link
+from tools.link import UNSHAPED, Fault, Link
 
 MIB = 1 << 20
 
@@ -112,3 +113,15 @@ def test_an_unusable_folder_is_reported_once(put, cache, capfd):
     cache.symlink_to(cache.parent)
     assert [read(url)[0] for _ in range(2)] == [data, data]
     assert capfd.readouterr().err.count(f"cache_dir is unusable: {cache}") == 1
+
+
+def test_a_chunk_is_kept_though_its_reader_leaves_before_it_is_whole(put, link, settings, tmp_path):
+    settings(cache_dir=tmp_path)
+    url, data = put(3 * MIB)
+    link.inject(Fault("stall", after_bytes=600_000, seconds=0.3))
+    with s3e.open(url) as file:
+        assert file.read(10) == data[:10]
+    deadline = time.monotonic() + 30
+    while not list(tmp_path.glob(f"*/{'?' * 32}")):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

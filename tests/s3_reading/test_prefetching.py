@@ -87,14 +87,12 @@ def test_200_open_files_stay_in_a_64_mib_budget_and_all_advance(put, settings, r
     assert process < 128 * MIB  # With the files' own buffers and the connections.
 
 
-@pytest.mark.parametrize(("scheme", "whole"), [("s3", True), ("s3e", False)])
-def test_one_record_costs_tensorflows_buffer(put, link, tmp_path, scheme, whole):
+@pytest.mark.parametrize("given", [str, lambda url: tf.data.Dataset.from_tensors(url)])
+def test_one_record_of_a_shard_on_s3_does_not_read_all_of_it(put, tmp_path, given):
     with tf.io.TFRecordWriter(str(tmp_path / "records")) as writer:
-        for index in range(2100):
-            writer.write(bytes([index % 256]) * 100_000)
-    url, data = put((tmp_path / "records").read_bytes())
-    records = tf.data.TFRecordDataset(url.replace("s3", scheme, 1))
-    assert records.take(1).get_single_element().numpy() == bytes(100_000)
-    fetched = link.bytes_down()
-    assert len(data) > 200 * MIB
-    assert fetched >= 127 * MIB if whole else fetched <= 4 * MIB
+        for _ in range(64):
+            writer.write(bytes(64 * KIB))
+    url, _ = put((tmp_path / "records").read_bytes())
+    before = s3e.stats()
+    assert next(iter(tf.data.TFRecordDataset(given(url)))) == bytes(64 * KIB)
+    assert (s3e.stats() - before).bytes_read == 256 * KIB

@@ -63,60 +63,90 @@ def test_four_workers_forked_during_a_prefetch_read_equal_bytes(
     run_python(WITHOUT_TENSORFLOW + textwrap.dedent(source), url)
 
 
-def interrupt_each_request(link, source, url, times):
-    """Runs `source`, which prints a line before each read, and presses Ctrl-C during the read."""
-    prelude = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    command = [sys.executable, "-u", "-c", prelude + source, url]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as job:
+PRELUDE = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+
+
+def interrupt_each(link, fault, source, url):
+    """Runs `source`, and presses Ctrl-C at the first request after each `input("reading\\n")`.
+
+    Returns the other lines that it prints.
+    """
+    command = [sys.executable, "-u", "-c", PRELUDE + source, url]
+    lines = []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
         try:
-            for number in range(times):
-                assert job.stdout.readline() == "reading\n"
-                while len(link.requests()) <= number:
+            for line in job.stdout:
+                if line != "reading\n":
+                    lines.append(line.strip())
+                    continue
+                link.clear_faults()
+                link.inject(fault)
+                link.clear_requests()
+                print(file=job.stdin, flush=True)
+                while not link.requests() and job.poll() is None:
                     time.sleep(0.02)
                 job.send_signal(signal.SIGINT)
-            return job.communicate(timeout=100)[0], job.returncode
+            assert job.wait() == 0
         finally:
             job.kill()
+    return lines
 
 
 @pytest.mark.timeout(240)
-def test_ctrl_c_ends_a_read_that_would_never_finish(put, link):
+def test_ctrl_c_ends_every_wait_on_a_silent_store(put, link, settings):
+    settings(retry_timeout=600)
     url, _ = put(1000)
-    link.inject(Fault("delay", times=None))
     source = """
-        import tensorflow as tf
-        import tf_s3e_filesystem as s3e
+        from concurrent.futures import ThreadPoolExecutor
+        import polars  # It puts a handler of its own in front of Python's.
+        import pyarrow as pa, pyarrow.parquet as pq, tensorflow as tf
+        import tf_arrow_ops as arrow_ops, tf_s3e_filesystem as s3e
 
-        url = sys.argv[1]
-        for read in (
+        url, table = sys.argv[1], pa.table({"x": range(1000)})
+        arrow_ops.write_dataset(table, url + "-arrow")
+        pq.write_table(table, url[5:] + ".parquet", filesystem=s3e.arrow_filesystem())
+        arrow, parquet = (arrow_ops.dataset(url + end, batch_size=10) for end in ("-arrow", ".parquet"))
+        files = tf.data.Dataset.from_tensors(url).repeat().map(tf.io.read_file, 2).prefetch(2)
+        save = tf.data.Dataset.from_tensors(url).map(lambda to: tf.io.write_file(to, "x") and 1)
+
+        def in_a_pool():
+            with ThreadPoolExecutor() as pool:
+                pool.submit(tf.io.gfile.listdir, url).result()
+
+        for wait in (
             lambda: s3e.open(url),
             lambda: tf.io.gfile.GFile(url, "rb").read(10),
-            lambda: list(tf.data.Dataset.from_tensors(url).map(tf.io.read_file).prefetch(1)),
+            lambda: tf.io.gfile.remove(url),
+            lambda: arrow_ops.write_dataset(table, url + "-new"),
+            in_a_pool,
+            lambda: list(save.prefetch(1)),
+            lambda: list(files),
+            lambda: list(arrow),
+            lambda: list(parquet),
         ):
+            input("reading\\n")
             try:
-                print("reading")
-                read()
+                wait()
             except KeyboardInterrupt:
-                continue
-            sys.exit("not interrupted")
-        print("done")
+                print("interrupted")
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # As a notebook does.
         """
-    assert interrupt_each_request(link, textwrap.dedent(source), url, 3) == ("done\n", 0)
+    ended = interrupt_each(link, Fault("delay", times=None), textwrap.dedent(source), url)
+    assert ended == ["interrupted"] * 9
 
 
 def test_a_program_that_handles_ctrl_c_itself_keeps_its_read(put, link):
     url, _ = put(b"intact")
-    link.inject(Fault("delay", seconds=1))
     source = """
         import time
         import tf_s3e_filesystem as s3e
 
         heard = []
         signal.signal(signal.SIGINT, lambda *_: heard.append(True))
-        print("reading")
+        input("reading\\n")
         print(s3e.open(sys.argv[1], "r").read())
         while not heard:
             time.sleep(0.01)
         """
     program = WITHOUT_TENSORFLOW + textwrap.dedent(source)
-    assert interrupt_each_request(link, program, url, 1) == ("intact\n", 0)
+    assert interrupt_each(link, Fault("delay", seconds=1), program, url) == ["intact"]

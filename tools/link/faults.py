@@ -17,9 +17,11 @@ class Fault:
     cut     closes the connection after `after_bytes` of the reply's body
     stall   pauses for `seconds` after `after_bytes` of the reply's body
     delay   holds the whole reply back for `seconds`
+    flip    changes one bit of the reply's body, after `after_bytes`
+    amend   adds `reply_headers` to the reply
     """
 
-    action: Literal["status", "reset", "lose", "cut", "stall", "delay"]
+    action: Literal["status", "reset", "lose", "cut", "stall", "delay", "flip", "amend"]
     method: str = ".*"  # A regular expression for the whole method.
     target: str = ""  # One to find in the path and query.
     header: str = ""  # One to find in the request's head, in any case.

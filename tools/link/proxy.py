@@ -115,7 +115,8 @@ class _Connection:
             raise ConnectionError
         sleep_until(due + (fault.seconds if fault and action == "delay" else 0))
         request.status = int(reply.words[1])
-        self._client.socket.sendall(reply.raw)
+        added = fault.reply_headers if fault and action == "amend" else ()
+        self._client.socket.sendall(reply.raw[:-2] + "\r\n".join([*added, "", ""]).encode())
         if method != "HEAD" and request.status not in (204, 304):
             self._download(self._server.body(reply), request, fault)
         if reply.headers.get("connection", "").lower() == "close":
@@ -133,14 +134,18 @@ class _Connection:
         self, body: Iterable[bytes | memoryview], request: Request, fault: Fault | None
     ) -> None:
         self._pacers["down"].restart()
-        pending = fault if fault and fault.action in ("cut", "stall") else None
+        pending = fault if fault and fault.action in ("cut", "stall", "flip") else None
         for piece in body:
             if pending and (before := pending.after_bytes - request.bytes_down) < len(piece):
                 self._send(piece[:before], "down", request)
                 if pending.action == "cut":
                     raise ConnectionError
-                time.sleep(pending.seconds)
-                piece, pending = piece[before:], None
+                piece = piece[before:]
+                if pending.action == "flip":
+                    piece = bytes([piece[0] ^ 1]) + piece[1:]
+                else:
+                    time.sleep(pending.seconds)
+                pending = None
             self._send(piece, "down", request)
 
     def _tunnel(self) -> None:

@@ -12,7 +12,7 @@
 namespace s3e {
 namespace {
 
-using Handler = void (*)(int);
+using Handler = void (*)(int, siginfo_t*, void*);
 using Moment = std::atomic<Clock::time_point>;
 
 constexpr std::chrono::milliseconds kGrace{1000};
@@ -28,9 +28,10 @@ Moment last_progress{Clock::time_point()};
 
 bool OnMainThread() { return syscall(SYS_gettid) == getpid(); }
 
-void OnSignal(int number) {
+void OnSignal(int number, siginfo_t* info, void* context) {
   // First, so that the interpreter knows why the operation has failed.
-  next_handler.load()(number);
+  // A handler that takes the number alone ignores the rest, as when the kernel calls it.
+  next_handler.load()(number, info, context);
   signal_before_last = last_signal.exchange(Clock::now());
 }
 
@@ -48,13 +49,15 @@ bool EndIf(bool condition) {
 void WatchInterrupts() {
   struct sigaction action = {};
   if (sigaction(SIGINT, nullptr, &action) != 0) return;
-  const Handler current = action.sa_handler;
-  if (current == OnSignal || current == SIG_DFL || current == SIG_IGN ||
-      (action.sa_flags & SA_SIGINFO) != 0) {
+  if (action.sa_sigaction == OnSignal || action.sa_handler == SIG_DFL ||
+      action.sa_handler == SIG_IGN) {
     return;
   }
-  next_handler = current;
-  action.sa_handler = OnSignal;
+  // It may be a library's, in front of the interpreter's. Polars has one, which also keeps the
+  // signal from waking the main thread.
+  next_handler = action.sa_sigaction;
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
 }
 

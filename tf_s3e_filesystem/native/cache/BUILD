@@ -1,4 +1,4 @@
-load("//tools/bazel:native.bzl", "unit_test")
+load("//tools/bazel:native.bzl", "fuzzer", "unit_test")
 
 package(default_visibility = ["//tf_s3e_filesystem/native/prefetch/fetch:__pkg__"])
 
@@ -6,7 +6,7 @@ cc_library(
     name = "cache",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = ["*_fuzzer.cc", "*_test.cc"],
     ),
     hdrs = glob(["*.h"]),
     deps = [
@@ -14,6 +14,12 @@ cc_library(
         "@deps//:aws_crt",
         "@deps//:xxhash",
     ],
+)
+
+fuzzer(
+    name = "chunk_fuzzer",
+    srcs = ["chunk_fuzzer.cc"],
+    deps = [":cache"],
 )
 
 unit_test(

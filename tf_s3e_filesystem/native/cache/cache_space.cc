@@ -55,7 +55,7 @@ void CacheSpace::Touch(const Descriptor& entry) {
   futimens(entry.get(), times.data());
 }
 
-bool CacheSpace::Admit(uint64_t entry_hash, uint64_t cost) {
+bool CacheSpace::Admit(std::optional<uint64_t> entry_hash, uint64_t cost) {
   if (cost > capacity_) return false;
   if (NeedsSweep(cost)) Sweep();
 
@@ -66,7 +66,7 @@ bool CacheSpace::Admit(uint64_t entry_hash, uint64_t cost) {
   const uint64_t target = capacity_ - cost;
   if (balance.used > target) {
     const int64_t now_ns = Nanoseconds(Now());
-    const int64_t asked_ns = ledger_.NoteMiss(entry_hash, now_ns);
+    const int64_t asked_ns = entry_hash ? ledger_.NoteMiss(*entry_hash, now_ns) : 0;
     Evict(std::max(asked_ns, now_ns - kIdleLimitNs), target, &balance.used);
   }
   if (balance.used <= target) return ledger_.Write({balance.used + cost, balance.charged + cost});

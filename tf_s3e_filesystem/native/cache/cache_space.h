@@ -11,6 +11,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,8 @@ class CacheSpace {
 
   // Charges `cost` if the entry is admitted. It is charged before it is
   // written, so a killed process leaves the count too high and never too low.
-  bool Admit(uint64_t entry_hash, uint64_t cost);
+  // Without the entry's hash, a refusal does not count as one of its misses.
+  bool Admit(std::optional<uint64_t> entry_hash, uint64_t cost);
   void Refund(uint64_t cost);
 
  private:

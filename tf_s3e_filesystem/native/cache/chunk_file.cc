@@ -1,7 +1,6 @@
 #include "tf_s3e_filesystem/native/cache/chunk_file.h"
 
 #include <aws/checksums/xxhash.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 #include <cstring>
@@ -20,11 +19,6 @@ struct Trailer {
   XXH128_hash_t key;
   ChunkFile::Checksums pieces;
 };
-
-size_t PieceSize(size_t chunk_size) {
-  constexpr size_t kPieces = std::tuple_size_v<ChunkFile::Checksums>;
-  return std::max(size_t{64} << 10, (chunk_size + kPieces - 1) / kPieces);
-}
 
 XXH128_hash_t KeyHash(const ChunkKey& key, size_t size) {
   const std::string text =
@@ -45,19 +39,43 @@ bool ReadExactly(const Descriptor& file, size_t offset, size_t size, void* out) 
   return pread(file.get(), out, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
 }
 
+bool WriteExactly(const Descriptor& file, size_t offset, size_t size, const void* data) {
+  return pwrite(file.get(), data, size, static_cast<off_t>(offset)) == static_cast<ssize_t>(size);
+}
+
+// The bytes come first, so that a checksum never stands for a piece that is not there yet.
+bool WritePieces(const Descriptor& file, const ChunkPart& part, Trailer* trailer) {
+  const size_t piece = ChunkFile::PieceSize(part.chunk_size);
+  for (size_t at = 0; at < part.bytes.size(); at += piece) {
+    const std::string_view bytes = part.bytes.substr(at, piece);
+    trailer->pieces[(part.from + at) / piece] = Checksum(bytes.data(), bytes.size());
+  }
+  return WriteExactly(file, part.from, part.bytes.size(), part.bytes.data());
+}
+
 }  // namespace
+
+size_t ChunkFile::PieceSize(size_t chunk_size) {
+  constexpr size_t kPieces = std::tuple_size_v<Checksums>;
+  return std::max(size_t{64} << 10, (chunk_size + kPieces - 1) / kPieces);
+}
 
 size_t ChunkFile::SizeOnDisk(size_t size) { return size + sizeof(Trailer); }
 
-bool ChunkFile::Write(const Descriptor& file, const ChunkKey& key, const char* data, size_t size) {
-  Trailer trailer = {KeyHash(key, size), {}};
-  const size_t piece = PieceSize(size);
-  for (size_t at = 0; at < size; at += piece) {
-    trailer.pieces[at / piece] = Checksum(data + at, std::min(piece, size - at));
-  }
-  const std::array<iovec, 2> parts = {
-      {{const_cast<char*>(data), size}, {&trailer, sizeof(trailer)}}};
-  return writev(file.get(), parts.data(), parts.size()) == static_cast<ssize_t>(SizeOnDisk(size));
+bool ChunkFile::Write(const Descriptor& file, const ChunkKey& key, const ChunkPart& part) {
+  Trailer trailer = {KeyHash(key, part.chunk_size), {}};
+  return WritePieces(file, part, &trailer) &&
+         WriteExactly(file, part.chunk_size, sizeof(trailer), &trailer);
+}
+
+bool ChunkFile::Add(const ChunkPart& part) const {
+  const size_t piece = PieceSize(size_);
+  const size_t first = part.from / piece;
+  const size_t count = (part.bytes.size() + piece - 1) / piece;
+  Trailer trailer = {};
+  return WritePieces(file_, part, &trailer) &&
+         WriteExactly(file_, size_ + offsetof(Trailer, pieces) + first * sizeof(uint64_t),
+                      count * sizeof(uint64_t), &trailer.pieces[first]);
 }
 
 std::shared_ptr<const ChunkFile> ChunkFile::Open(Descriptor file, const ChunkKey& key,

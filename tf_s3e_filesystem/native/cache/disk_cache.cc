@@ -34,8 +34,8 @@ Status SystemError(const std::string& path) {
   return {Code::kFailedPrecondition, path + ": " + std::generic_category().message(errno)};
 }
 
-Descriptor OpenEntry(const Descriptor& folder, const ChunkKey& key) {
-  return Descriptor(openat(folder.get(), FileName(key).c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+Descriptor OpenEntry(const Descriptor& folder, const ChunkKey& key, int mode = O_RDONLY) {
+  return Descriptor(openat(folder.get(), FileName(key).c_str(), mode | O_NOFOLLOW | O_CLOEXEC));
 }
 
 // Zero if there is no such entry.
@@ -46,8 +46,7 @@ uint64_t CostOf(const Descriptor& folder, const std::string& name) {
 }
 
 // Returns the cost of the entry that it replaced, or nothing on failure.
-std::optional<uint64_t> WriteEntry(const Descriptor& folder, const ChunkKey& key, const char* data,
-                                   size_t size) {
+std::optional<uint64_t> WriteEntry(const Descriptor& folder, const ChunkKey& key, const ChunkPart& part) {
   const std::string name = FileName(key);
   // Containers that share a cache may also share a process id.
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
@@ -56,7 +55,7 @@ std::optional<uint64_t> WriteEntry(const Descriptor& folder, const ChunkKey& key
   const Descriptor file(openat(folder.get(), unfinished.c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
   if (!file.valid()) return std::nullopt;
-  if (ChunkFile::Write(file, key, data, size)) {
+  if (ChunkFile::Write(file, key, part)) {
     CacheSpace::Touch(file);
     const uint64_t replaced = CostOf(folder, name);
     if (renameat(folder.get(), unfinished.c_str(), folder.get(), name.c_str()) == 0) {
@@ -122,18 +121,26 @@ std::shared_ptr<const ChunkFile> DiskCache::Find(const ChunkKey& key, size_t siz
   return chunk;
 }
 
-bool DiskCache::Store(const ChunkKey& key, const char* data, size_t size) {
+bool DiskCache::Store(const ChunkKey& key, const ChunkPart& part) {
+  const size_t size = part.chunk_size;
+  if (part.bytes.size() < size) {
+    if (const auto begun = ChunkFile::Open(OpenEntry(folder_, key, O_RDWR), key, size)) {
+      return begun->Add(part);
+    }
+  }
   const std::string name = FileName(key);
   const uint64_t cost = CacheSpace::Cost(ChunkFile::SizeOnDisk(size));
   // What is there already is stale or damaged, or another process has just
   // stored it. If it is as large, the new entry takes over its space.
   const uint64_t old_cost = CostOf(folder_, name);
-  if (old_cost == cost) return WriteEntry(folder_, key, data, size).has_value();
+  if (old_cost == cost) return WriteEntry(folder_, key, part).has_value();
   if (old_cost != 0 && unlinkat(folder_.get(), name.c_str(), 0) == 0) {
     space_.Refund(old_cost);
   }
-  if (!space_.Admit(NameHash(key).low64, cost)) return false;
-  const std::optional<uint64_t> freed = WriteEntry(folder_, key, data, size);
+  // However many parts a chunk is read in, an epoch must count as one miss.
+  const auto miss = part.from == 0 ? std::optional(NameHash(key).low64) : std::nullopt;
+  if (!space_.Admit(miss, cost)) return false;
+  const std::optional<uint64_t> freed = WriteEntry(folder_, key, part);
   if (freed != 0) space_.Refund(freed.value_or(cost));
   return freed.has_value();
 }

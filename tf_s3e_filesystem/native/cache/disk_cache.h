@@ -37,8 +37,8 @@ class DiskCache {
   bool Warm(const ChunkKey& key) const;
   // Null on a miss.
   std::shared_ptr<const ChunkFile> Find(const ChunkKey& key, size_t size) const;
-  // False if the chunk was not admitted or the disk refused it.
-  bool Store(const ChunkKey& key, const char* data, size_t size);
+  // False if the chunk was not admitted or the disk refused it. Its first part pays for all of it.
+  bool Store(const ChunkKey& key, const ChunkPart& part);
 
  private:
   const Descriptor folder_;

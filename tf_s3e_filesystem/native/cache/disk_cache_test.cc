@@ -43,6 +43,10 @@ class DiskCacheTest : public testing::Test {
     return true;
   }
 
+  bool Store(const ChunkKey& key, const char* data, size_t size) {
+    return cache_->Store(key, {size, 0, {data, size}});
+  }
+
   // Reads through the cache, and returns the share of hits.
   double Epoch(int first, int count, std::mt19937* shuffle = nullptr, size_t size = kChunk) {
     std::vector<int> order(count);
@@ -53,7 +57,7 @@ class DiskCacheTest : public testing::Test {
       if (Hit(Key(number), Bytes(number, size))) {
         ++hits;
       } else {
-        cache_->Store(Key(number), Bytes(number, size).data(), size);
+        Store(Key(number), Bytes(number, size).data(), size);
       }
     }
     return hits / count;
@@ -82,7 +86,7 @@ class DiskCacheTest : public testing::Test {
 
 TEST_F(DiskCacheTest, ServesOnlyTheExactKey) {
   const std::string bytes = Bytes(1);
-  ASSERT_TRUE(cache_->Store({"a", "v1", 7}, bytes.data(), bytes.size()));
+  ASSERT_TRUE(Store({"a", "v1", 7}, bytes.data(), bytes.size()));
   Reopen(kLimit);
   EXPECT_TRUE(Hit({"a", "v1", 7}, bytes));
   EXPECT_FALSE(Hit({"a", "v2", 7}, bytes));
@@ -98,7 +102,7 @@ TEST_F(DiskCacheTest, AnyPartIsServedUnlessItsOwnPiecesAreDamaged) {
   std::mt19937 random(1);
   std::string bytes(9 * kPiece + 17, '?');
   for (char& byte : bytes) byte = static_cast<char>(random());
-  ASSERT_TRUE(cache_->Store(Key(1), bytes.data(), bytes.size()));
+  ASSERT_TRUE(Store(Key(1), bytes.data(), bytes.size()));
   std::fstream(Entries().front()).seekp(6 * kPiece + 5) << "damage";
   const size_t edges[] = {
       0,           1, kPiece - 1, kPiece, 6 * kPiece, 7 * kPiece - 1, 7 * kPiece, 9 * kPiece + 3,
@@ -119,7 +123,7 @@ TEST_F(DiskCacheTest, ANewVersionReplacesTheOldEvenWhenFull) {
   const size_t entries = Entries().size();
   for (const size_t size : {kChunk, kChunk / 2}) {
     const ChunkKey key = {"object0", "new" + std::to_string(size), 0};
-    EXPECT_TRUE(cache_->Store(key, Bytes(9, size).data(), size));
+    EXPECT_TRUE(Store(key, Bytes(9, size).data(), size));
     EXPECT_TRUE(Hit(key, Bytes(9, size)));
   }
   EXPECT_EQ(Entries().size(), entries);

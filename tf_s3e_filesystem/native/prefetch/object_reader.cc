@@ -19,11 +19,6 @@ using tf_ingest::EventKind;
 // No object reaches it, and sums of offsets below it cannot overflow.
 constexpr uint64_t kOffsetLimit = uint64_t{1} << 56;
 
-// A request is hedged when a reader has waited a fifth of stall_timeout for less
-// than this. By default that is the two seconds which AWS advises.
-constexpr uint64_t kHealthyProgress = 64 * kKiB;
-constexpr int kHedgesInTimeout = 5;
-
 ByteRange WithinLimit(ByteRange range) {
   const uint64_t offset = std::min(range.offset, kOffsetLimit);
   return {offset, std::min(range.length, kOffsetLimit - offset)};
@@ -152,7 +147,7 @@ Status ObjectReader::Await(const Lease& lease, uint64_t bytes, InterruptWatch* w
 
   const Span span;
   const auto began = Clock::now();
-  const auto patience = object_->options().stall_timeout / kHedgesInTimeout;
+  const auto patience = HedgeInterval(object_->options());
   auto judge_at = began + patience;
   uint64_t filled_before = block.filled();
   lease.fetch->Hurry();
@@ -202,9 +197,9 @@ bool ObjectReader::Prefetch() {
   return Schedule([&] {
     const auto slot = scheduler_.Hint(head);
     if (!slot) return false;
-    slot->fetch->OnComplete([fetch_rest, object = object_, head] {
+    slot->fetch->OnEnd([fetch_rest, object = object_, head](const Status& status) {
       const ObjectVersion* version = object->version();
-      if (version != nullptr && version->size > head) {
+      if (status.ok() && version != nullptr && version->size > head) {
         TaskQueue::Timers().Post(fetch_rest);
       }
     });

@@ -3,29 +3,13 @@
 #include <atomic>
 #include <utility>
 
-#include "common/events.h"
 #include "tf_s3e_filesystem/native/base/per_process.h"
-#include "tf_s3e_filesystem/native/prefetch/fetch/request_gate.h"
 #include "tf_s3e_filesystem/native/prefetch/hint_store.h"
-#include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
-#include "tf_s3e_filesystem/native/prefetch/memory/memory_limit.h"
 #include "tf_s3e_filesystem/native/prefetch/object_reader.h"
+#include "tf_s3e_filesystem/native/prefetch/process_limits.h"
 
 namespace s3e {
 namespace {
-
-void ApplyProcessLimits(const ReadOptions& options) {
-  struct Default {
-    static uint64_t Find() {
-      const tf_ingest::CacheIoScope not_the_jobs_io;
-      return DefaultMemoryLimit();
-    }
-    uint64_t memory_limit = Find();
-  };
-  PerProcess<MemoryBudget>().set_limit(options.memory_limit ? *options.memory_limit
-                                                            : PerProcess<Default>().memory_limit);
-  PerProcess<RequestGate>().set_limit(options.max_connections);
-}
 
 std::shared_ptr<ObjectReader> NewObjectReader(std::shared_ptr<RangeSource> source, ObjectName name,
                                               const ReadOptions& options) {

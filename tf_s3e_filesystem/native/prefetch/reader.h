@@ -1,4 +1,4 @@
-// The prefetcher, and its one public header.
+// The prefetcher. This and planned.h are its public headers.
 //
 // One connection to S3 is slow and each request starts late, so an object is fetched in blocks,
 // several at once and ahead of the reader. A window of blocks grows while reads follow each other
@@ -9,11 +9,12 @@
 // Each folder uses only those below it:
 //
 //   .          ObjectReader waits for blocks and copies from them. HintStore keeps readers that
-//              were started before their object was opened.
+//              were started before their object was opened. planned.h queues ranges by priority.
 //   schedule/  Scheduler chooses blocks, going by an AccessPattern and a ReadPlan, and holds them
 //              in a BlockTable.
 //   fetch/     Fetch fills one block, from the CacheTier or through the RequestGate. Download
-//              retries, resumes and hedges the requests of a RangeSource.
+//              retries, resumes and hedges the requests of a RangeSource. Delivery serves one part
+//              of a planned range.
 //   memory/    Block, the process's MemoryBudget, each reader's part of it (BudgetShares), and
 //              SpilledBlock for what a seek left behind.
 //

@@ -76,9 +76,4 @@ int64_t ParseTime(std::string_view text) {
   return static_cast<int64_t>(aws_date_time_as_nanos(&time));
 }
 
-std::string_view BareEtag(std::string_view etag) {
-  const bool quoted = etag.size() >= 2 && etag.front() == '"' && etag.back() == '"';
-  return quoted ? etag.substr(1, etag.size() - 2) : etag;
-}
-
 }  // namespace s3e

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "tf_s3e_filesystem/native/base/etag.h"  // IWYU pragma: export
+
 namespace s3e {
 
 // Percent-encodes all but unreserved characters and slashes.
@@ -26,9 +28,6 @@ std::string Crc32Checksum(std::string_view bytes);
 std::optional<uint64_t> ParseNumber(std::string_view text);
 // Nanoseconds since 1970 from an HTTP or ISO 8601 date; 0 from anything else.
 int64_t ParseTime(std::string_view text);
-
-// Stores differ in whether an ETag keeps its quotes.
-std::string_view BareEtag(std::string_view etag);
 
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "common/events.h"
+#include "tf_s3e_filesystem/native/base/etag.h"
 #include "tf_s3e_filesystem/native/base/per_process.h"
 #include "tf_s3e_filesystem/native/base/task_queue.h"
 
@@ -74,7 +75,12 @@ CacheTier::~CacheTier() {
 
 ChunkKey CacheTier::Key(uint64_t offset) const {
   const ObjectVersion* version = object_->version();
-  return {identity_, version != nullptr ? version->etag : "", offset};
+  return {identity_, std::string(version != nullptr ? BareEtag(version->etag) : ""), offset};
+}
+
+ByteRange CacheTier::ChunkAt(uint64_t offset) const {
+  const uint64_t start = offset - offset % chunk_size_;
+  return {start, std::min(chunk_size_, object_->version()->size - start)};
 }
 
 bool CacheTier::MayHold(const Block& block) const {
@@ -97,6 +103,34 @@ bool CacheTier::Load(Block* block) const {
   return true;
 }
 
+ByteRange CacheTier::LoadPieces(ByteRange wanted, char* out) const {
+  const tf_ingest::CacheIoScope scope;
+  const uint64_t end = wanted.offset + wanted.length;
+  ByteRange missing;
+  for (uint64_t at = wanted.offset; at < end;) {
+    const Span span;
+    const auto [chunk, size] = ChunkAt(at);
+    const uint64_t piece = ChunkFile::PieceSize(size);
+    const uint64_t stop = std::min(end - chunk, size);
+    const auto file = cache_->Find(Key(chunk), size);
+    const auto has = [&](uint64_t byte) { return file && file->Has(byte); };
+    // In runs of pieces that are all there, or all not.
+    for (uint64_t from = at - chunk, to = 0; from < stop; from = to) {
+      to = from - from % piece + piece;
+      while (to < stop && has(to) == has(from)) to += piece;
+      const uint64_t length = std::min(to, stop) - from;
+      if (has(from) && file->Read(from, from + length, out + (chunk + from - wanted.offset))) {
+        CountHit(span, chunk + from, length);
+        continue;
+      }
+      if (missing.length == 0) missing.offset = chunk + from - from % piece;
+      missing.length = chunk + std::min(to, size) - missing.offset;
+    }
+    at = chunk + size;
+  }
+  return missing;
+}
+
 void CacheTier::CountHit(const Span& span, uint64_t offset, uint64_t size) const {
   Count(Counter::kCacheHits);
   Count(Counter::kCacheBytes, size);
@@ -106,9 +140,8 @@ void CacheTier::CountHit(const Span& span, uint64_t offset, uint64_t size) const
 uint64_t CacheTier::ReadDirectly(ByteRange wanted, char* out) {
   const tf_ingest::CacheIoScope scope;
   const Span span;
-  const uint64_t from = wanted.offset % chunk_size_;
-  const uint64_t chunk = wanted.offset - from;
-  const uint64_t size = std::min(chunk_size_, object_->version()->size - chunk);
+  const auto [chunk, size] = ChunkAt(wanted.offset);
+  const uint64_t from = wanted.offset - chunk;
   const uint64_t to = std::min(size, from + wanted.length);
   std::unique_lock lock(mutex_);
   auto file = std::exchange(half_read_, nullptr);
@@ -146,7 +179,7 @@ void CacheTier::Warm(ByteRange range) {
 
 void CacheTier::Store(std::shared_ptr<const Block> block, uint64_t from) {
   const uint64_t size = block->size();
-  Count(Counter::kCacheMisses, (size - from + chunk_size_ - 1) / chunk_size_);
+  Count(Counter::kCacheMisses, ((block->offset() + from) % chunk_size_ + size - from + chunk_size_ - 1) / chunk_size_);
   // Without an ETag nothing tells one version from the next.
   if (object_->version()->etag.empty()) return;
   // Waiting blocks hold the budget, which slows read-ahead to the disk's pace.
@@ -157,9 +190,12 @@ void CacheTier::Store(std::shared_ptr<const Block> block, uint64_t from) {
   TaskQueue::CacheWrites().Post(
       [self = shared_from_this(), this, block = std::move(block), from, size, &unwritten] {
         const tf_ingest::CacheIoScope scope;
-        for (uint64_t at = from; at < size; at += chunk_size_) {
-          cache_->Store(Key(block->offset() + at), block->data() + at,
-                        std::min(chunk_size_, size - at));
+        for (std::string_view rest(block->data() + from, size - from); !rest.empty();) {
+          const uint64_t offset = block->offset() + size - rest.size();
+          const auto [chunk, length] = ChunkAt(offset);
+          const std::string_view bytes = rest.substr(0, chunk + length - offset);
+          cache_->Store(Key(chunk), {length, offset - chunk, bytes});
+          rest.remove_prefix(bytes.size());
         }
         unwritten -= size;
       });

@@ -17,7 +17,7 @@
 namespace s3e {
 
 // Blocks must start on a multiple of chunk_size(), and end on one or at the end
-// of the object. Thread-safe.
+// of the object. Store also takes what LoadPieces returns. Thread-safe.
 class CacheTier : public std::enable_shared_from_this<CacheTier> {
  public:
   // Null if the options name no cache, or, after a warning, one that is unusable.
@@ -33,6 +33,9 @@ class CacheTier : public std::enable_shared_from_this<CacheTier> {
   // Fills a begun block up to the first miss, all but publishing a last chunk
   // that completes it. Returns whether it has that chunk.
   bool Load(Block* block) const;
+  // Copies what there is of any range, and returns the whole pieces that hold the rest of it.
+  // The version must be known.
+  ByteRange LoadPieces(ByteRange wanted, char* out) const;
   // Writes the block from byte `from` on, in the background.
   void Store(std::shared_ptr<const Block> block, uint64_t from);
 
@@ -47,6 +50,8 @@ class CacheTier : public std::enable_shared_from_this<CacheTier> {
 
  private:
   ChunkKey Key(uint64_t offset) const;
+  // The chunk with this byte.
+  ByteRange ChunkAt(uint64_t offset) const;
   void CountHit(const Span& span, uint64_t offset, uint64_t size) const;
 
   const std::shared_ptr<DiskCache> cache_;

@@ -20,8 +20,6 @@ Fetch::Fetch(std::shared_ptr<RemoteObject> object, std::shared_ptr<CacheTier> ca
       bytes_ticket_(std::move(lane)),
       block_(std::move(block)) {}
 
-void Fetch::OnComplete(std::function<void()> callback) { on_complete_ = std::move(callback); }
-
 void Fetch::Start() {
   const auto block = this->block();
   if (!block) return;
@@ -118,7 +116,7 @@ void Fetch::End(const Status& status) {
     }
   }
   Gate().Leave(&bytes_ticket_);
-  if (status.ok() && on_complete_) on_complete_();
+  if (on_end_) std::exchange(on_end_, nullptr)(status);
 }
 
 }  // namespace s3e

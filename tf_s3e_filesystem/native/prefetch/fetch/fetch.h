@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "tf_s3e_filesystem/native/prefetch/fetch/cache_tier.h"
 #include "tf_s3e_filesystem/native/prefetch/fetch/download.h"
@@ -16,6 +17,13 @@
 
 namespace s3e {
 
+// A request is hedged if it brings less than this in an interval. By default that is the two
+// seconds which AWS advises.
+inline constexpr uint64_t kHealthyProgress = 64 * kKiB;
+inline Clock::duration HedgeInterval(const ReadOptions& options) {
+  return options.stall_timeout / 5;
+}
+
 // Thread-safe. Once started it keeps itself alive until it ends or is cancelled.
 class Fetch : public std::enable_shared_from_this<Fetch> {
  public:
@@ -23,9 +31,9 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
   Fetch(std::shared_ptr<RemoteObject> object, std::shared_ptr<CacheTier> cache,
         std::shared_ptr<RequestGate::Lane> lane, std::shared_ptr<Block> block);
 
-  // Runs `callback` on a network or disk thread when the block is complete.
+  // Runs `callback` on a network or disk thread when the block is complete or has failed.
   // Call before Start.
-  void OnComplete(std::function<void()> callback);
+  void OnEnd(Download::Done callback) { on_end_ = std::move(callback); }
 
   void Start();
   // A reader is waiting, so the request need not queue.
@@ -51,7 +59,7 @@ class Fetch : public std::enable_shared_from_this<Fetch> {
   // With a cache, a request for the version may come before that for the bytes.
   RequestGate::Ticket version_ticket_;
   RequestGate::Ticket bytes_ticket_;
-  std::function<void()> on_complete_;
+  Download::Done on_end_;
   std::atomic<bool> from_cache_{false};
 
   std::mutex mutex_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tf_s3e_filesystem/native/base/etag.h"
+
 namespace s3e {
 
 RemoteObject::RemoteObject(std::shared_ptr<RangeSource> source, ObjectName name,
@@ -18,7 +20,7 @@ Status RemoteObject::Pin(const ObjectVersion& version) {
     pinned_ = true;
   }
   // Catches a server that ignores If-Match, too.
-  const bool same = version.etag == version_.etag && version.size == version_.size;
+  const bool same = BareEtag(version.etag) == BareEtag(version_.etag) && version.size == version_.size;
   return same ? Status() : Replaced();
 }
 

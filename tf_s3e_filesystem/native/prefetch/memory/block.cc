@@ -18,10 +18,11 @@ bool Block::Wait(uint64_t bytes, std::chrono::milliseconds timeout) {
 Status Block::Begin(uint64_t object_size) {
   if (begun_) return {};
   size_ = std::min(size(), object_size - std::min(object_size, offset_));
-  if (!buffer_.Allocate(size_)) {
+  if (buffer_ && !buffer_->Allocate(size_)) {
     return {Code::kResourceExhausted,
             "no memory for a block of " + std::to_string(size()) + " bytes; lower memory_limit"};
   }
+  if (buffer_) data_ = buffer_->data();
   begun_ = true;
   Publish(0);
   return {};

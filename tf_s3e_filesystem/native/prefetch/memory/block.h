@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "tf_s3e_filesystem/native/base/status.h"
@@ -21,12 +22,15 @@ class Block {
  public:
   Block(uint64_t offset, uint64_t length, Buffer buffer)
       : offset_(offset), size_(length), buffer_(std::move(buffer)) {}
+  // In memory that somebody else owns.
+  Block(uint64_t offset, uint64_t length, char* data)
+      : offset_(offset), size_(length), data_(data) {}
 
   uint64_t offset() const { return offset_; }
   // The length asked for and, once begun, the part of it inside the object.
   uint64_t size() const { return size_; }
   uint64_t filled() const { return filled_; }
-  char* data() const { return buffer_.data(); }
+  char* data() const { return data_; }
 
   bool complete() const { return Holds(UINT64_MAX); }
   bool failed() const { return failed_; }
@@ -50,7 +54,8 @@ class Block {
 
   const uint64_t offset_;
   std::atomic<uint64_t> size_;
-  Buffer buffer_;
+  std::optional<Buffer> buffer_;
+  char* data_ = nullptr;
   Status failure_;
   std::atomic<bool> begun_{false};
   std::atomic<bool> failed_{false};

@@ -16,9 +16,14 @@ constexpr std::chrono::seconds kTick{1};
 }  // namespace
 
 void BudgetShares::Join(Member* member) {
+  WatchPool();
   const std::lock_guard lock(mutex_);
   members_.insert(member);
   member_count_ = members_.size();
+}
+
+void BudgetShares::WatchPool() {
+  const std::lock_guard lock(mutex_);
   empty_ticks_ = 0;
   if (ticking_) return;
   ticking_ = true;

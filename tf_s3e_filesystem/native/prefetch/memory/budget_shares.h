@@ -34,6 +34,9 @@ class BudgetShares {
   // No call of GiveBack outlasts it.
   void Leave(Member* member);
 
+  // Has the budget's pool emptied once it falls idle. Joining does that too.
+  void WatchPool();
+
   // Also marks the member as active.
   void SetAppetite(Member* member, uint64_t bytes);
   uint64_t ShareOf(const Member& member) const;

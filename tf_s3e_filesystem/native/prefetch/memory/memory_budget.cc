@@ -74,6 +74,22 @@ Buffer MemoryBudget::Claim(uint64_t bytes) {
   return {this, bytes};
 }
 
+bool MemoryBudget::Reserve(uint64_t bytes, bool needed) {
+  auto claim = needed ? Claim(bytes) : TryClaim(bytes, Need::kReadAhead);
+  if (!claim) return false;
+  reserved_ += std::exchange(claim->bytes_, 0);
+  TrimPool(limit_ - std::min(limit(), used()));
+  return true;
+}
+
+// A forked child may release what its parent reserved.
+void MemoryBudget::Release(uint64_t bytes) {
+  uint64_t reserved = reserved_;
+  while (!reserved_.compare_exchange_weak(reserved, reserved - std::min(reserved, bytes))) {
+  }
+  used_ -= std::min(reserved, bytes);
+}
+
 void MemoryBudget::NotePeak(uint64_t used) {
   uint64_t peak = peak_;
   while (peak < used && !peak_.compare_exchange_weak(peak, used)) {

@@ -60,6 +60,10 @@ class MemoryBudget {
   // sixteenth of the budget is kept for these.
   Buffer Claim(uint64_t bytes);
 
+  // For memory that somebody else allocates: as read-ahead, unless it is `needed`.
+  bool Reserve(uint64_t bytes, bool needed);
+  void Release(uint64_t bytes);
+
   // Returns pooled memory to the system if nobody took any since the last call.
   void ReleaseIdleMemory();
 
@@ -74,6 +78,7 @@ class MemoryBudget {
   std::atomic<uint64_t> limit_{0};
   std::atomic<uint64_t> used_{0};
   std::atomic<uint64_t> peak_{0};
+  std::atomic<uint64_t> reserved_{0};
   std::atomic<bool> taken_lately_{false};
 
   // Faulting in fresh pages costs more than filling them, so mappings are used
