@@ -21,7 +21,7 @@ def epoch(reader: str, paths: list[str], size: int, warm_up: str) -> list[list[f
 
 def run(bench: Bench) -> None:
     file = bench.record_file("epoch.tfrecord", bench.size)
-    url, size = bench.upload(file).replace("s3:", "s3e:"), file.stat().st_size
+    url, size = bench.upload(file), file.stat().st_size
     warm_up = str(bench.record_file("warm-up.tfrecord", MIB))
     rows, ratios = [], {}
     with environment({"S3E_CACHE_DIR": str(bench.folder), "S3E_CACHE_LIMIT": str(2 * size)}):

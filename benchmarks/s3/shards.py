@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
         bench.upload(file)
 
     rows: list[list[Any]] = []
-    for scheme, calls in [("s3e", _SHARDS), ("s3e", None), ("s3", _SHARDS)]:
+    for scheme, calls in [("s3", _SHARDS), ("s3", None), ("s3e", _SHARDS)]:
         seconds, cpu, budget, growth, fetched = in_child(measure, scheme, calls, bench.runs)
         timing = Timing(seconds, cpu)
         figures = [speed(size, timing), cpu_cost(size, timing), budget, growth, fetched / size]
@@ -54,5 +54,6 @@ def run(bench: Bench) -> None:
         ["Scheme", "Parallel calls", "MB/s", "CPU s/GiB", "Blocks, MiB", "Process, MiB", "Fetched"],
         rows,
     )
-    target("share of the link's cap on s3e://", rows[0][2] / LINK_MB_S, at_least=0.8)
+    target("share of the link's cap", rows[0][2] / LINK_MB_S, at_least=0.8)
+    target("process memory on s3:// over that on s3e://", rows[0][5] / rows[2][5], at_most=1.2)
     target("peak memory of the blocks, MiB", rows[0][4], at_most=_BUDGET_MIB)

@@ -69,6 +69,5 @@ def run(bench: Bench) -> None:
         target(f"{name} over one plain stream", gain[name], at_least=12.8)
     peer = gain["s3torchconnectorclient"]
     target("GFile over s3torchconnectorclient", gain["GFile"] / peer, at_least=1)
-    target("GFile's peak memory, MiB", memory["GFile"], at_most=_BUDGET_MIB)
-    beside_buffer = memory["TFRecordDataset, s3://"] - 127
-    target("TFRecordDataset's, less its 127 MiB buffer", beside_buffer, at_most=_BUDGET_MIB)
+    for name in ("GFile", "TFRecordDataset, s3://"):
+        target(f"{name}: peak memory, MiB", memory[name], at_most=_BUDGET_MIB)

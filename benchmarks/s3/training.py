@@ -66,7 +66,7 @@ def _job(urls: list[str]) -> tuple[float, float, float]:
 def run(bench: Bench) -> None:
     size, record = bench.size // _SHARDS, math.prod(_IMAGE_SHAPE)
     files = [bench.record_file(f"train-{index}", size, record) for index in range(_SHARDS)]
-    urls = [bench.upload(file).replace("s3:", "s3e:") for file in files]
+    urls = [bench.upload(file) for file in files]
     jobs: dict[str, list[tuple[float, float, float]]] = {name: [] for name in _SETTINGS}
     for _ in range(bench.runs):
         for name, variables in _SETTINGS.items():

@@ -19,6 +19,7 @@ from benchmarks.reference import reference_s3
 from benchmarks.results import report, target
 from benchmarks.training import job
 from tools.environments import python_for
+from tools.link import REFERENCE
 from tools.servers import Minio, isolate_environment
 
 ROWS_A_SHARD = 512
@@ -69,7 +70,7 @@ def main() -> None:
     ours, theirs = Path(sys.executable), python_for("tfio")
     contenders = {
         OURS: (ours, "arrow", 0),
-        "tf-ingest, TFRecordDataset on s3e://": (ours, "records", 0),
+        "tf-ingest, TFRecordDataset": (ours, "records", 0),
         "boto3 download, then TFRecordDataset": (ours, "download", 0),
         PEER: (theirs, "tfio", 0),
         TUNED_PEER: (theirs, "tfio", 16),
@@ -107,7 +108,8 @@ def main() -> None:
         [[name, rate[name], rate[name] / rate[PEER], cpu[name]] for name in contenders],
     )
     target("times tensorflow-io", rate[OURS] / rate[PEER], at_least=5)
-    target("times tensorflow-io with 16 shards at once", rate[OURS] / rate[TUNED_PEER], at_least=5)
+    cap = REFERENCE.total_rate / (job.SIDE * job.SIDE * 3)
+    target("share of the link's cap", rate[OURS] / cap, at_least=0.9)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def _arrow(_: str) -> Any:
 def _our_records(_: str) -> Any:
     import tf_s3e_filesystem  # noqa: F401
 
-    return _records(tf.io.gfile.glob(f"s3e://{BUCKET}/records/*"))
+    return _records(tf.io.gfile.glob(f"s3://{BUCKET}/records/*"))
 
 
 def _tensorflow_io(_: str) -> Any:

@@ -87,7 +87,7 @@ def test_200_open_files_stay_in_a_64_mib_budget_and_all_advance(put, settings, r
     assert process < 128 * MIB  # With the files' own buffers and the connections.
 
 
-@pytest.mark.parametrize("given", [str, lambda url: tf.data.Dataset.from_tensors(url)])
+@pytest.mark.parametrize("given", [str, tf.data.Dataset.from_tensors])
 def test_one_record_of_a_shard_on_s3_does_not_read_all_of_it(put, tmp_path, given):
     with tf.io.TFRecordWriter(str(tmp_path / "records")) as writer:
         for _ in range(64):

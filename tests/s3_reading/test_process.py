@@ -105,7 +105,8 @@ def test_ctrl_c_ends_every_wait_on_a_silent_store(put, link, settings):
         url, table = sys.argv[1], pa.table({"x": range(1000)})
         arrow_ops.write_dataset(table, url + "-arrow")
         pq.write_table(table, url[5:] + ".parquet", filesystem=s3e.arrow_filesystem())
-        arrow, parquet = (arrow_ops.dataset(url + end, batch_size=10) for end in ("-arrow", ".parquet"))
+        arrow = arrow_ops.dataset(url + "-arrow", batch_size=10)
+        parquet = arrow_ops.dataset(url + ".parquet", batch_size=10)
         files = tf.data.Dataset.from_tensors(url).repeat().map(tf.io.read_file, 2).prefetch(2)
         save = tf.data.Dataset.from_tensors(url).map(lambda to: tf.io.write_file(to, "x") and 1)
 

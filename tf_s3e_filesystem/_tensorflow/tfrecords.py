@@ -1,7 +1,7 @@
 """Keeps TFRecordDataset from giving each open shard on s3:// a buffer of 127 MiB.
 
-Its kernel goes by the scheme, and in older releases overrides a smaller `buffer_size`. So the kernel
-is given s3e://, which names the same objects. File names are tensors by then, so that is an op.
+Its kernel goes by the scheme, and in older releases overrides a smaller `buffer_size`. So it is
+given s3e://, which names the same objects. File names are tensors by then, so that is an op.
 """
 
 import functools

@@ -6,7 +6,10 @@ cc_library(
     name = "cache",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_fuzzer.cc", "*_test.cc"],
+        exclude = [
+            "*_fuzzer.cc",
+            "*_test.cc",
+        ],
     ),
     hdrs = glob(["*.h"]),
     deps = [

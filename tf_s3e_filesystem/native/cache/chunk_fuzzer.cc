@@ -23,9 +23,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (; size >= 4; data += 4, size -= 4) {
     // Counted from the end, where the trailer is.
     const size_t back = (data[0] | data[1] << 8 | data[2] << 16) % file_size;
-    if (pwrite(file.get(), data + 3, 1, static_cast<off_t>(file_size - 1 - back)) != 1) std::abort();
+    if (pwrite(file.get(), data + 3, 1, static_cast<off_t>(file_size - 1 - back)) != 1)
+      std::abort();
   }
-  if (size == 1 && ftruncate(file.get(), static_cast<off_t>(file_size - data[0])) != 0) std::abort();
+  if (size == 1 && ftruncate(file.get(), static_cast<off_t>(file_size - data[0])) != 0)
+    std::abort();
 
   const auto chunk = s3e::ChunkFile::Open(std::move(file), key, kSize);
   for (size_t from = 0; chunk && from < kSize; from += 50000) {

@@ -46,7 +46,8 @@ uint64_t CostOf(const Descriptor& folder, const std::string& name) {
 }
 
 // Returns the cost of the entry that it replaced, or nothing on failure.
-std::optional<uint64_t> WriteEntry(const Descriptor& folder, const ChunkKey& key, const ChunkPart& part) {
+std::optional<uint64_t> WriteEntry(const Descriptor& folder, const ChunkKey& key,
+                                   const ChunkPart& part) {
   const std::string name = FileName(key);
   // Containers that share a cache may also share a process id.
   const auto now = std::chrono::steady_clock::now().time_since_epoch();

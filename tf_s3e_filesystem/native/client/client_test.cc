@@ -3,6 +3,7 @@
 #include <future>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "tf_s3e_filesystem/native/client/credentials/command.h"
 #include "tf_s3e_filesystem/native/client/credentials/credential_cache.h"
@@ -110,7 +111,13 @@ TEST(CredentialCache, RunsTheCommandOnceForAllAndAgainAfterExpiry) {
 
   const auto expired = Printing(R"('ok\n%s\nsecret\n\n0' $$)");
   const std::string earlier = Ask(expired.get()).get();
-  EXPECT_NE(Ask(expired.get()).get(), earlier);
+  EXPECT_EQ(Ask(expired.get()).get(), earlier);
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  const std::string later = Ask(expired.get()).get();
+  EXPECT_NE(later, earlier);
+  // That did no good, so the next run is twice as far off.
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  EXPECT_EQ(Ask(expired.get()).get(), later);
 }
 
 TEST(CredentialCache, PassesOnTheReasonForAFailure) {

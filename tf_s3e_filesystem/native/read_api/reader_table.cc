@@ -79,9 +79,11 @@ uint64_t Fetch(const tf_ingest::RemoteRequest* request) {
   };
   uint64_t number = 0;
   const Status status = Caught([&]() -> Status {
-    PlannedRead read{{},           {request->object_size, request->etag},
+    PlannedRead read{{},
+                     {request->object_size, request->etag},
                      {request->offset, request->length},
-                     request->out, request->priority,
+                     request->out,
+                     request->priority,
                      done};
     if (read.range.offset > read.version.size ||
         read.range.length > read.version.size - read.range.offset) {
@@ -113,14 +115,16 @@ bool Version(const char* url, tf_ingest::RemoteVersion* out, RemoteError* error)
   });
 }
 
-bool Reserve(uint64_t bytes, bool needed) { return ReserveMemory(LatestReadOptions(), bytes, needed); }
+bool Reserve(uint64_t bytes, bool needed) {
+  return ReserveMemory(LatestReadOptions(), bytes, needed);
+}
 
 bool Interrupted(int64_t since_ns) {
   return InterruptWatch(Clock::time_point(std::chrono::nanoseconds(since_ns))).Interrupted();
 }
 
-constexpr tf_ingest::ReaderTable kTable = {Open,   Close,   Stat,    Read,          WillRead,   Fetch,
-                                           Cancel, Version, Reserve, ReleaseMemory, Interrupted};
+constexpr tf_ingest::ReaderTable kTable = {
+    Open, Close, Stat, Read, WillRead, Fetch, Cancel, Version, Reserve, ReleaseMemory, Interrupted};
 
 }  // namespace
 }  // namespace s3e

@@ -75,7 +75,9 @@ CacheTier::~CacheTier() {
 
 ChunkKey CacheTier::Key(uint64_t offset) const {
   const ObjectVersion* version = object_->version();
-  return {identity_, std::string(version != nullptr ? BareEtag(version->etag) : ""), offset};
+  // A listing or a manifest may give an ETag without its quotes.
+  return {identity_, '"' + std::string(version != nullptr ? BareEtag(version->etag) : "") + '"',
+          offset};
 }
 
 ByteRange CacheTier::ChunkAt(uint64_t offset) const {
@@ -179,7 +181,8 @@ void CacheTier::Warm(ByteRange range) {
 
 void CacheTier::Store(std::shared_ptr<const Block> block, uint64_t from) {
   const uint64_t size = block->size();
-  Count(Counter::kCacheMisses, ((block->offset() + from) % chunk_size_ + size - from + chunk_size_ - 1) / chunk_size_);
+  Count(Counter::kCacheMisses,
+        ((block->offset() + from) % chunk_size_ + size - from + chunk_size_ - 1) / chunk_size_);
   // Without an ETag nothing tells one version from the next.
   if (object_->version()->etag.empty()) return;
   // Waiting blocks hold the budget, which slows read-ahead to the disk's pace.

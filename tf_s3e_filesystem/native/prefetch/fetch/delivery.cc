@@ -51,9 +51,8 @@ void Delivery::LoadFromCache() {
 void Delivery::Request(const std::shared_ptr<Block>& block) {
   const auto fetch =
       std::make_shared<Fetch>(object_, nullptr, std::make_shared<RequestGate::Lane>(), block);
-  fetch->OnEnd([self = shared_from_this(), block](const Status& status) {
-    self->OnFetched(block, status);
-  });
+  fetch->OnEnd(
+      [self = shared_from_this(), block](const Status& status) { self->OnFetched(block, status); });
   {
     const std::lock_guard lock(mutex_);
     if (state_ == State::kEnded) return;

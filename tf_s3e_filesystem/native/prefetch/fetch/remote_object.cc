@@ -20,7 +20,8 @@ Status RemoteObject::Pin(const ObjectVersion& version) {
     pinned_ = true;
   }
   // Catches a server that ignores If-Match, too.
-  const bool same = BareEtag(version.etag) == BareEtag(version_.etag) && version.size == version_.size;
+  const bool same =
+      BareEtag(version.etag) == BareEtag(version_.etag) && version.size == version_.size;
   return same ? Status() : Replaced();
 }
 
