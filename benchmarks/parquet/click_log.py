@@ -57,7 +57,7 @@ def run(ids: str, folder: Path, scale: float, runs: int) -> None:
         for file in files[1:]:
             file.write_bytes(files[0].read_bytes())
         for order, shuffle in {"in order": False, "shuffled": True}.items():
-            contenders = {
+            contenders: dict[str, Callable[[], int]] = {
                 "ours": _ours(folder, shuffle),
                 "Polars": functools.partial(_polars, files, shuffle),
             }

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,7 +13,7 @@ from benchmarks.processes import in_child, memory_growth
 from benchmarks.results import report, target
 
 _ROWS, _BATCH_ROWS, _ROW_BYTES = 1 << 16, 1 << 12, 2048  # 128 MiB in a file, 8 in a batch.
-_FORMS = {
+_FORMS: dict[str, dict[str, Any] | None] = {
     "Parquet, Zstd": {"use_dictionary": False},
     "Parquet, shared prefixes": {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"},
     "Arrow, Zstd": None,
@@ -30,7 +31,7 @@ def run(folder: Path, scale: float) -> None:
     table = pa.table({"text": [f"{i:>{_ROW_BYTES}}" for i in range(_ROWS)]})
     count = max(round(4 * scale), 3)
     files = [str(folder / f"{i}") for i in range(10 * count)]
-    lines = []
+    lines: list[list[Any]] = []
     for form, options in _FORMS.items():
         if options is None:
             feather.write_feather(table, files[0], compression="zstd", chunksize=_BATCH_ROWS)

@@ -20,6 +20,7 @@ SAVED = {
     "semicolons": GERMAN,
     "Excel's hint": f"sep=;\n{GERMAN}",
     "tabs": GERMAN.replace(";", "\t").replace("2,5", "2.5").replace("1.200,25", "1200.25"),
+    "spaced": GERMAN.replace(";", "; "),
     "a title": f"Sales of 2024\n\n{CLEAN}",
     "a title with a comma": f"Sales, by shop\n{CLEAN}",
     "a padded title": f"Sales;;\n;;\n{GERMAN}",
@@ -52,6 +53,7 @@ def test_a_csv_as_people_save_it(packed, form):
         (CLEAN.encode("cp1252"), "not utf-8 text; .*--encoding"),
         (CLEAN.encode("utf-16"), "not utf-8 text; .*--encoding"),
         ("1,2.5\n2,3.5\n", "has no header"),
+        ('a,b\n1,"x\n2,y\n', "never closed"),
         ("a,a\n1,2\n", "names 'a' twice"),
         (CLEAN + "4,5\n", "Expected 3 columns, got 2: 4,5"),
         (CLEAN + "Total,1202.75,\n", "'id' holds numbers, but also 'Total'"),
@@ -83,6 +85,11 @@ def test_no_digit_of_a_csv_is_lost(packed):
         "mixed": [str(2**53 + 1), "0.5"],
         "land": ["NA", "NO"],
     }
+
+
+def test_columns_that_stay_text_or_are_empty(packed, capsys):
+    assert packed({"a.csv": "day,none\n02/01/2024,\n"}) == {"day": ["02/01/2024"], "none": [None]}
+    assert "Keeping 'day' as text, such as '02/01/2024': dates" in capsys.readouterr().err
 
 
 def test_types_come_from_all_files_and_folders(packed):
@@ -122,7 +129,8 @@ def test_json_lines_whose_types_show_late(packed, monkeypatch):
     [
         ('[{"x": 1}]', "one JSON array"),
         ('{"x": 1}\n{"x": "a"}', "changed from number to string"),
-        ('{"x": 1}\n{"x": ', "a.jsonl, from line 1"),
+        ('{"x": 1}\n{"x": ', "a.jsonl, line 2, is not a JSON object"),
+        ('{"x": NaN}', "line 1, .* JSON has no NaN"),
         (f'{{"x": [{2**64 - 1}]}}', "'x' holds 18446744073709551615, which would lose digits"),
     ],
 )

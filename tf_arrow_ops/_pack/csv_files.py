@@ -1,5 +1,6 @@
 """CSV as tables. A first pass finds for each column a type that keeps all of its values."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,11 +12,16 @@ from tf_arrow_ops._format.casting import cast
 from tf_arrow_ops._format.kinds import is_bytes, is_number
 from tf_arrow_ops._pack.csv_layout import text_tables
 
-_NULLS = pa.array(pyarrow.csv.ConvertOptions().null_values)
+_NULLS = pa.array([each for each in pyarrow.csv.ConvertOptions().null_values if "nan" not in each.lower()])
 _GROUPING = {".": ",", ",": "."}  # By decimal mark.
 _SPACES = " '\u00a0\u202f\u2019"  # These group digits too.
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _NUMBERLIKE = r"^[+-]?[\d.,]*\d([eE][+-]?\d+)?$"
+
+_KEPT_AS_TEXT = {
+    r"\d{1,4}[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ]\d{1,4}\b.*": "dates are read only as 2024-01-31",
+    r"[-+(]?[$€£¥] ?[\d.,]+\)?|[-+]?[\d.,]+ ?[$€£¥%]": "numbers are read only without units",
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ def _numbers(mark: str) -> list[_Reading]:
     whole = rf"(0|[1-9]\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     short = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({group}\d{{3}}){{1,4}})"
     fraction = (
-        rf"{short}|({whole}?\{mark}\d+|{whole}\{mark})(e[+-]?\d+)?|{whole}e[+-]?\d+|inf(inity)?"
+        rf"{short}|({whole}?\{mark}\d+|{whole}\{mark})(e[+-]?\d+)?|{whole}e[+-]?\d+|inf(inity)?|nan"
     )
     return [
         _Reading(pa.int64(), f"[+-]?{whole}", mark),
@@ -81,6 +87,7 @@ class _Column:
     count: int = 0
     numbers: int = 0
     has_text: bool = False
+    example: str = ""
     marked: str = ""  # A value with a point or a comma.
     stray: str = ""  # A value that is no number, and its file.
 
@@ -88,6 +95,7 @@ class _Column:
         self.has_text = self.has_text or bool(pc.any(pc.not_equal(text, "")).as_py())
         if not len(values := _values(text).drop_null()):
             return
+        self.example = self.example or values[0].as_py()[:40]
         distinct = pa.chunked_array([pc.unique(values)])
         self.readings = [reading for reading in self.readings if reading.fits(distinct)]
         is_number = pc.match_substring_regex(values, _NUMBERLIKE)
@@ -129,6 +137,14 @@ class CsvFiles:
             if column.has_text or not name.startswith("Unnamed: ")
         }
         self.schema = pa.schema({name: self._type(name) for name in self._readings})
+
+    def notes(self) -> list[str]:
+        return [
+            f"Keeping {name!r} as text, such as {self._columns[name].example!r}: {why}"
+            for name, reading in self._readings.items()
+            for pattern, why in _KEPT_AS_TEXT.items()
+            if not reading and re.fullmatch(pattern, self._columns[name].example)
+        ]
 
     def _texts(self, path: str) -> Iterator[pa.Table]:
         for layout, table in text_tables(path, self._encoding):
@@ -175,11 +191,10 @@ class CsvFiles:
 
     def tables(self, path: str) -> Iterator[pa.Table]:
         """They have the file's own columns."""
-        for table in self._texts(path):
+        for table in filter(len, self._texts(path)):
             columns = {}
             for each in filter(lambda f: f.name in table.column_names, self.schema):
                 text, reading = table[each.name], self._readings[each.name]
                 values = text if is_bytes(each.type) else _values(text)
                 columns[each.name] = cast(reading.read(values) if reading else values, each, path)
-            if table.num_rows:
-                yield pa.table(columns)
+            yield pa.table(columns)

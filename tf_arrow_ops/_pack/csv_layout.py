@@ -16,6 +16,8 @@ from tf_arrow_ops._pack.text_files import MOST_ROW_BYTES, block_of, open_text
 
 _DELIMITERS = "\t;,|"  # Of two that fit, the first is less likely to be part of the values.
 _SAMPLE_ROWS = 200
+# Empty lines that we add at the end. pyarrow puts all that follows an open quote into one cell.
+_END = "\n\r\n\n\r\n\r\n\n\n"
 _HINT = re.compile(r'"?sep=(.)"?\r?\n')  # Excel's.
 _NUMBER = re.compile(r"[+-]?[\d.,]+")
 
@@ -24,11 +26,13 @@ class Layout(NamedTuple):
     delimiter: str
     names: list[str]  # Empty for a column that has none.
     start: int  # The characters before the first row.
+    is_spaced: bool  # A space follows each delimiter.
 
 
 class _Row(NamedTuple):
     cells: list[str]
     end: int
+    is_spaced: bool
 
 
 def _sample(text: str, start: int, delimiter: str) -> list[_Row]:
@@ -39,7 +43,8 @@ def _sample(text: str, start: int, delimiter: str) -> list[_Row]:
     try:
         for cells in csv.reader(iter(lines.readline, ""), delimiter=delimiter):
             if any(cell.strip() for cell in cells):
-                rows.append(_Row([cell.strip() for cell in cells], lines.tell()))
+                is_spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
+                rows.append(_Row([cell.strip() for cell in cells], lines.tell(), is_spaced))
             if len(rows) == _SAMPLE_ROWS:
                 break
     except csv.Error:  # A cell is longer than this reader takes. The rows before it will do.
@@ -80,7 +85,7 @@ def _header(rows: list[_Row], width: int, path: str) -> _Row:
 
 def find_layout(text: str, path: str) -> Layout | None:
     """From the start of a file. None if it is blank."""
-    if "\0" in text:
+    if "\0" in text[:4]:  # UTF-16 with no byte-order mark.
         raise UnicodeError
     hint = _HINT.match(text)
     start = hint.end() if hint else 0
@@ -100,7 +105,7 @@ def find_layout(text: str, path: str) -> Layout | None:
         names = names + [""] * (width - len(names))  # Only the rows end in a delimiter.
     while len(names) > width and not names[-1]:
         names = names[:-1]
-    return Layout(delimiter, names, header.end)
+    return Layout(delimiter, names, header.end, header.is_spaced)
 
 
 class _Bytes(io.RawIOBase):
@@ -109,6 +114,7 @@ class _Bytes(io.RawIOBase):
     def __init__(self, first: str, rest: TextIO) -> None:
         self._pending = io.BytesIO(first.encode())
         self._rest = rest
+        self._end = _END
 
     def readable(self) -> bool:
         return True
@@ -116,7 +122,10 @@ class _Bytes(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         data = self._pending.read(size)
         if len(data) < size:
-            self._pending = io.BytesIO(self._rest.read(size).encode())
+            text = self._rest.read(size)
+            if len(text) < size:
+                text, self._end = text + self._end, ""
+            self._pending = io.BytesIO(text.encode())
             data += self._pending.read(size - len(data))
         return data
 
@@ -147,5 +156,9 @@ def text_tables(path: str, encoding: str) -> Iterator[tuple[Layout, pa.Table]]:
             pyarrow.csv.ConvertOptions(column_types=schema),
         )
         for batch in reader:
-            filled = (pc.not_equal(pc.utf8_trim_whitespace(each), "") for each in batch.columns)
-            yield layout, pa.table(batch.filter(functools.reduce(pc.or_, filled)))
+            trimmed = [pc.utf8_trim_whitespace(each) for each in batch.columns]
+            filled = functools.reduce(pc.or_, (pc.not_equal(each, "") for each in trimmed))
+            table = pa.table(trimmed if layout.is_spaced else batch.columns, names)
+            if len(table) and batch.columns[-1][-1].as_py().endswith(_END):
+                raise ValueError(f"{path}: a quotation mark is opened and never closed")
+            yield layout, table.filter(filled)

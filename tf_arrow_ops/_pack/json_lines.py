@@ -1,5 +1,6 @@
 """JSON Lines as tables. A first pass finds each column's type, since any line may add one."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -51,6 +52,21 @@ def _refuse_rounding(table: pa.Table, block: bytes, path: str) -> None:
             )
 
 
+def _no_constant(name: str) -> None:
+    raise ValueError(f"JSON has no {name}; write null")
+
+
+def _name_bad_line(block: bytes, first: int, path: str) -> None:
+    """pyarrow does not say where the fault is."""
+    for number, line in enumerate(block.split(b"\n"), first):
+        try:
+            if line.strip():
+                json.loads(line, parse_constant=_no_constant)
+        except (RecursionError, ValueError) as error:
+            cause = getattr(error, "msg", error)
+            raise ValueError(f"{path}, line {number}, is not a JSON object: {cause}") from None
+
+
 def _tables(path: str, encoding: str, schema: pa.Schema | None) -> Iterator[pa.Table]:
     parsing = pyarrow.json.ParseOptions(explicit_schema=schema)
     with open_text(path, encoding) as text:
@@ -65,6 +81,7 @@ def _tables(path: str, encoding: str, schema: pa.Schema | None) -> Iterator[pa.T
                     _refuse_rounding(table, block, path)
                     yield table
             except pa.ArrowInvalid as error:
+                _name_bad_line(block, lines + 1, path)
                 raise ValueError(f"{path}, from line {lines + 1}: {error}") from error
             lines += block.count(b"\n")
 

@@ -88,6 +88,7 @@ class _Job:
             if kind == "csv"
             else json_lines.JsonLines(paths, encoding)
         )
+        notes = reader.notes() if isinstance(reader, csv_files.CsvFiles) else []
         partitions = partition_values([file.folders for file in files], self.types)
         kinds = {each.name: each.type for each in reader.schema}
         added = {n: v.type for each in partitions for n, v in each.items() if n not in kinds}
@@ -103,7 +104,7 @@ class _Job:
                     yield conformed(table, schema, path)
 
         columns = ", ".join(f"{each.name} ({each.type})" for each in schema)
-        return Content(tables(), reader.rows, [f"Columns: {columns}"])
+        return Content(tables(), reader.rows, [f"Columns: {columns}", *notes])
 
     def _classes_in(self, folder: str) -> list[str]:
         return small_files.class_folders(
