@@ -105,6 +105,12 @@ def test_folders_that_only_look_like_tables_are_read(tmp_path):
         arrow_ops.dataset(put(tmp_path, {old: [0]}))
 
 
+def test_the_output_of_an_unfinished_job_is_refused(tmp_path):
+    put(tmp_path, {"part-0.parquet": [1], "_temporary/0/part-1.parquet": [2]})
+    with pytest.raises(ValueError, match="has not finished"):
+        arrow_ops.dataset(tmp_path)
+
+
 def test_a_pyarrow_dataset_keeps_its_partitions_and_row_groups(tmp_path):
     for year in (2023, 2024):
         (tmp_path / str(year)).mkdir()

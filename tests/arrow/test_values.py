@@ -13,6 +13,7 @@ import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow.reading import decoded, rows_of, write_ipc
+from tf_arrow_ops._cli.main import main
 from tf_arrow_ops._format.casting import conformed
 from tf_arrow_ops._format.growth import _plain_bytes
 from tf_arrow_ops._format.tensors import describe
@@ -55,6 +56,15 @@ def test_naive_and_zoned_times_are_not_mixed(tmp_path):
     assert rows_of(arrow_ops.dataset(f"{tmp_path}/[ab]")) == {"when": [1, 1]}
     with pytest.raises(tf.errors.InvalidArgumentError, match="/c: column 'when' .*types="):
         arrow_ops.dataset(tmp_path)
+    assert main(["index", str(tmp_path)]) == 1
+
+
+def test_indexed_files_are_cast_and_filtered_by_their_own_footers(tmp_path):
+    write_ipc(tmp_path / "a", pa.table({"x": ["1"]}))
+    write_ipc(tmp_path / "b", pa.table({"x": ["2" * 9, "3", "4"]}), rows=2)
+    assert main(["index", str(tmp_path)]) == 0
+    batches = arrow_ops.dataset(tmp_path, types={"x": "int32"}, filter=pc.field("x") != 3)
+    assert rows_of(batches) == {"x": [1, 222_222_222, 4]}
 
 
 def test_a_decimal_keeps_its_digits_or_is_refused():

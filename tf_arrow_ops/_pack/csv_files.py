@@ -12,7 +12,9 @@ from tf_arrow_ops._format.casting import cast
 from tf_arrow_ops._format.kinds import is_bytes, is_number
 from tf_arrow_ops._pack.csv_layout import text_tables
 
-_NULLS = pa.array([each for each in pyarrow.csv.ConvertOptions().null_values if "nan" not in each.lower()])
+_NULLS = pa.array(
+    [each for each in pyarrow.csv.ConvertOptions().null_values if "nan" not in each.lower()]
+)
 _GROUPING = {".": ",", ",": "."}  # By decimal mark.
 _SPACES = " '\u00a0\u202f\u2019"  # These group digits too.
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"

@@ -59,6 +59,8 @@ class _Job:
 
     def arrow(self) -> Content:
         files = choosing.included(self.outside_target(listing.find(self.path)), self.include)
+        if not files:
+            raise listing.not_found(f"{self.path}: no Arrow or Parquet file is included")
         return _from_parts(parts_of(files, self.types))
 
     def _live(self, files: Sequence[Found]) -> list[Found]:

@@ -59,6 +59,11 @@ class IpcSource(Source):
     def hides_sizes(self, names: Sequence[str]) -> bool:
         return self.index.compressed and self._header.row_bytes(tuple(names))[1]
 
+    @functools.cached_property
+    def _own_footer(self) -> bytes:
+        """The one in a manifest may be that of another file with the same schema."""
+        return binding.index_file(self.version).header
+
     def _dictionaries_for(self, offset: int) -> dict[int, pa.Buffer]:
         blocks: dict[int, list[list[int]]] = {}
         for *block, number, is_delta in self.index.dictionaries.tolist():
@@ -82,7 +87,7 @@ class IpcSource(Source):
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=chosen)
         with blaming(self.path):
             if index.format == Format.ARROW_FILE:
-                tail, size = pa.py_buffer(_tail(index.header)), index.version.size
+                tail, size = pa.py_buffer(_tail(self._own_footer)), index.version.size
                 fetch = functools.partial(binding.read_ranges, index.version)
                 file = FetchedFile(size, {**messages, size - tail.size: tail}, fetch)
                 rows = pa.ipc.open_file(file, options=options).get_batch(batch)

@@ -124,6 +124,12 @@ def _refuse_half_published(listing: Listing) -> None:
             if commit_log.SHARD.fullmatch(file.name) and not commit_log.writer_of(file.name)
         }
         markers += filter(storage.find, [storage.join(folder, PUBLISHING) for folder in old])
+    for folder, names in listing.subfolders.items():
+        if "_temporary" in names and not storage.find(storage.join(folder, "_SUCCESS")):
+            raise ValueError(
+                f"{folder} has _temporary and no _SUCCESS, so the job that writes it has not "
+                "finished; if it has, remove _temporary"
+            )
     if markers:
         raise ValueError(
             f"{markers[0].rpartition('/')[0]} is being written, or its writer was stopped; "

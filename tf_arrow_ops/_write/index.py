@@ -32,22 +32,24 @@ def describe(
 
     indexes = storage.side_by_side(indexed, files)
     files = [file._replace(index=index) for file, index in zip(files, indexes, strict=True)]
-    headers: dict[bytes, bytes] = {}  # Files that are laid out alike share the first one's.
+    parts = parts_of(files)
+    # Files of one layout and one schema share the first one's.
+    headers: dict[tuple[bytes, int], bytes] = {}
     listed = [
         ListedFile(
             index.version.path.removeprefix(storage.join(folder, "")),
             index.version.size,
             None if writer_of(file.entry.name) else index.version.etag,
             index.format,
-            headers.setdefault(index.layout or index.header, index.header),
+            headers.setdefault((index.layout or index.header, id(part.schema)), index.header),
             index.dictionaries,
             index.batches,
             index.checksums,
             index.compressed,
         )
-        for file, index in zip(files, indexes, strict=True)
+        for file, index, part in zip(files, indexes, parts, strict=True)
     ]
-    return Change(listed, common_schema(parts_of(files), None).serialize().to_pybytes())
+    return Change(listed, common_schema(parts, None).serialize().to_pybytes())
 
 
 def write_index(folder: str, progress: Progress) -> tuple[int, list[Exception]]:
