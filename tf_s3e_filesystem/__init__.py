@@ -9,7 +9,13 @@ The two imports may come in either order. `open` and `arrow_filesystem` need no 
 """
 
 from tf_ingest._after_import import after_import as _after_import
-from tf_s3e_filesystem import _configure, _plugin, _prefetch_objects, _process, _tensorflow
+from tf_s3e_filesystem import (
+    _configure,
+    _lost_writes,
+    _prefetch_objects,
+    _process,
+    _tensorflow,
+)
 from tf_s3e_filesystem._arrow_filesystem import arrow_filesystem
 from tf_s3e_filesystem._configure import configure
 from tf_s3e_filesystem._open import open
@@ -21,6 +27,6 @@ __all__ = ["Stats", "arrow_filesystem", "configure", "open", "prefetch_objects",
 _configure.follow_environment()
 _process.attach()
 # Scripts set TensorFlow's variables before they import it, and many users of `open` never do.
-_after_import("tensorflow", _plugin.register)
+_tensorflow.attach_when_imported()
 _after_import("tensorflow", _prefetch_objects.register_op)
-_tensorflow.wrap_when_imported()
+_lost_writes.watch_forked_workers()

@@ -4,6 +4,7 @@ import io
 import os
 from typing import IO, Any, cast
 
+from tf_s3e_filesystem._lost_writes import close_dropped
 from tf_s3e_filesystem._reader import ObjectReader
 from tf_s3e_filesystem._writer import ObjectWriter
 
@@ -76,3 +77,6 @@ class _TextWriter(io.TextIOWrapper):
         if exception[0] is not None:
             cast(ObjectWriter, self.buffer).abort()
         self.close()
+
+    def __del__(self, close_dropped: Any = close_dropped) -> None:
+        close_dropped(self.name, self.close)

@@ -10,6 +10,7 @@ from tf_s3e_filesystem._native import library
 
 _stat = entry(library, "s3e_stat")
 _list = entry(library, "s3e_list")
+_has_kms_key = entry(library, "s3e_has_kms_key")
 _read_whole = entry(library, "s3e_read_whole")
 _commit = entry(library, "s3e_commit")
 _honours_conditions = entry(library, "s3e_honours_conditions")
@@ -39,13 +40,19 @@ def stat(url: str) -> Entry:
     return _entries(_stat(url=url))[0]
 
 
-def list_folder(url: str, *, recursive: bool = False, start_after: str = "") -> list[Entry]:
+def list_folder(
+    url: str, *, recursive: bool = False, start_after: str = "", enough: int = 0
+) -> list[Entry]:
     """In the order of the keys. Folders that only their contents imply are included.
 
     With `start_after`, a path relative to the folder, only later keys are listed, and a missing
-    folder is taken for an empty one.
+    folder is taken for an empty one. With `enough`, the list may end once it is that long.
     """
-    return _entries(_list(url=url, recursive=recursive, start_after=start_after))
+    return _entries(_list(url=url, recursive=recursive, start_after=start_after, enough=enough))
+
+
+def has_kms_key(url: str) -> bool:
+    return bool(_has_kms_key(url=url))
 
 
 def read(url: str) -> tuple[bytes, str]:

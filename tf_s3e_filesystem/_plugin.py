@@ -1,13 +1,18 @@
 """Registers the library with TensorFlow as a filesystem."""
 
-import ctypes
 import warnings
 
+from tf_ingest._boundary import entry
 from tf_ingest._loading import has_tensorflow, import_tensorflow
-from tf_s3e_filesystem._native import LIBRARY_PATH, check, function
-from tf_s3e_filesystem._tensorflow import tfrecords
+from tf_s3e_filesystem._native import LIBRARY_PATH, library
 
-_prepare = function("s3e_prepare_plugin", ctypes.c_int, ctypes.c_bool)
+_prepare = entry(library, "s3e_prepare_plugin")
+_schemes: set[str] = set()
+
+
+def serves(url: str) -> bool:
+    """Whether TensorFlow hands this URL to us, and not to another plugin."""
+    return url.partition("://")[0] in _schemes
 
 
 def register() -> None:
@@ -19,16 +24,15 @@ def register() -> None:
     if "s3e" in taken:
         return
     try:
-        check(_prepare("s3" not in taken))
+        _prepare(offer_s3="s3" not in taken)
         tf.experimental.register_filesystem_plugin(str(LIBRARY_PATH))
     except (OSError, tf.errors.OpError) as error:
         raise ImportError(f"Cannot register s3:// with TensorFlow: {error}") from error
+    _schemes.update({"s3", "s3e"}.difference(taken))
     if "s3" in taken:
         warnings.warn(
             "Another plugin, such as tensorflow-io, has already registered s3:// with TensorFlow "
             "and keeps it. Use s3e:// paths to reach tf_s3e_filesystem.",
             RuntimeWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
-    else:
-        tfrecords.wrap()

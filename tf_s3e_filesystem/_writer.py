@@ -1,5 +1,6 @@
 """A file object that writes to S3."""
 
+import ctypes
 import io
 import os
 from typing import Any
@@ -20,10 +21,11 @@ _abort = entry(library, "s3e_writer_abort")
 class _Handle(int):
     """The native writer's address. Frees it once no thread can be using it."""
 
-    _free = staticmethod(entry(library, "s3e_writer_free"))
+    # Not an `entry`, whose modules may be gone when the interpreter frees the last files.
+    _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("s3e_writer_free", library))
 
     def __del__(self) -> None:
-        self._free(writer=int(self))
+        self._free(int(self))
 
 
 class ObjectWriter(io.BufferedIOBase):
@@ -74,7 +76,7 @@ class ObjectWriter(io.BufferedIOBase):
             self.abort()
 
     def __del__(self) -> None:
-        """Leaves closing to the native writer, which prints a failure where `io` would hide it."""
+        """Leaves closing to the native writer, which reports a failure that `io` would hide."""
 
     def _open_handle(self) -> _Handle:
         if (handle := self._handle) is None:

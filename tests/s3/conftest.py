@@ -1,6 +1,7 @@
 import pytest
 
 import tf_s3e_filesystem as s3e
+from tests.s3 import stores
 from tests.s3.stored import Stored
 from tf_s3e_filesystem._settings import SETTINGS
 
@@ -24,3 +25,14 @@ def minio_client(minio):
 @pytest.fixture
 def stored(minio_client, bucket):
     return Stored(minio_client, bucket)
+
+
+@pytest.fixture
+def mock(request, monkeypatch):
+    """A mock of AWS, or of the store that the test names, with the environment pointing there."""
+    store = getattr(request, "param", stores.Aws)()
+    with stores.serving(store) as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "mock")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mock")
+        yield store

@@ -13,6 +13,7 @@ from tensorflow.io import gfile
 import tf_s3e_filesystem as s3e
 from tests.s3.mocks import serving, tunnel
 from tests.s3.stored import MIB, Stored, noise, read, write
+from tf_s3e_filesystem._tensorflow import keras_files
 from tools.link import Fault
 from tools.servers import Minio
 
@@ -162,6 +163,37 @@ def test_server_side_encryption(secure, settings, method, size):
     gfile.copy(secure.url("a"), secure.url("b"), overwrite=True)
     assert [secure.head(key)["ServerSideEncryption"] for key in "ab"] == [method, method]
     assert read(secure.url("b")) == DATA[:size]
+
+
+@pytest.mark.parametrize("size", [10, 9 * MIB])
+def test_copies_renames_and_appends_keep_tags_class_and_key(secure, size):
+    def attributes(key):
+        head = secure.head(key)
+        tags = secure.client.get_object_tagging(Bucket=secure.bucket, Key=key)["TagSet"]
+        return head.get("StorageClass"), head.get("SSEKMSKeyId"), sorted(map(str, tags))
+
+    s3e.configure(encryption="AES256")
+    secure.put(
+        f"kept{size}/a",
+        DATA[:size],
+        Tagging="owner=a%20b%2Bc&kind=",
+        StorageClass="REDUCED_REDUNDANCY",
+        ServerSideEncryption="aws:kms",
+        SSEKMSKeyId="master",
+    )
+    expected = attributes(f"kept{size}/a")
+    assert all(expected)
+    gfile.rename(secure.url(f"kept{size}"), folder := secure.url(f"moved{size}"))
+    gfile.copy(f"{folder}/a", f"{folder}/b")
+    gfile.rename(f"{folder}/b", f"{folder}/c")
+    with gfile.GFile(f"{folder}/c", "ab") as file:
+        for _ in range(2):
+            file.write(b"!")
+            file.flush()
+    assert attributes(f"moved{size}/c") == expected
+    assert read(f"{folder}/c") == DATA[:size] + b"!!"
+    with keras_files._staging_folder(f"{folder}/c") as staging:
+        assert staging.startswith("/dev/shm/")
 
 
 @pytest.mark.parametrize("size", [10, len(DATA)])

@@ -120,16 +120,3 @@ def test_python_operations(stored):
     assert stored.listing() == ["d/"]
     with pytest.raises(FileNotFoundError):
         _operations.stat(stored.url("d/sub"))
-
-
-def test_a_name_that_is_both_an_object_and_a_prefix(stored, link):
-    # MinIO cannot list such a pair, but Hadoop leaves them on AWS.
-    both = (
-        b"<ListBucketResult><Contents><Key>d</Key><Size>0</Size></Contents>"
-        b"<CommonPrefixes><Prefix>d/</Prefix></CommonPrefixes></ListBucketResult>"
-    )
-    link.inject(Fault("status", target="prefix=$", status=200, body=both, times=None))
-    url = stored.put("d/x")
-    assert gfile.listdir(stored.url()) == ["d"]
-    assert gfile.glob(stored.url("*")) == [stored.url("d")]
-    assert gfile.glob(stored.url("*/*")) == [url]

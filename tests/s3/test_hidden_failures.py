@@ -103,3 +103,19 @@ def test_a_url_that_pathlib_has_broken_makes_no_local_folder(tmp_path, monkeypat
         with pytest.raises(ValueError, match="two slashes"):
             start()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("transfer", [gfile.copy, gfile.rename])
+def test_a_refused_look_is_no_leave_to_overwrite(stored, link, transfer):
+    link.inject(Fault("status", "HEAD|GET", "/target$", **DENIED))
+    with pytest.raises(tf.errors.PermissionDeniedError):
+        transfer(stored.put("source", b"new"), stored.put("target", b"old"))
+    assert stored.get("target") == b"old"
+
+
+def test_a_copy_of_a_missing_file_does_not_empty_its_target(stored, tmp_path):
+    (local := tmp_path / "target").write_bytes(b"old")
+    for target in (local, stored.put("target", b"old").replace("s3:", "s3e:")):
+        with pytest.raises(tf.errors.NotFoundError):
+            gfile.copy(stored.url("missing"), target, overwrite=True)
+    assert local.read_bytes() == stored.get("target") == b"old"

@@ -80,10 +80,23 @@ def test_a_save_that_fails_leaves_the_old_weights(stored, monkeypatch):
     assert stored.get("m.weights.h5") == before
 
 
-def test_an_index_shows_only_after_all_its_shards(stored, link):
+def test_a_failed_upload_leaves_the_earlier_shards_whole(stored, link):
+    model, other, url = new_model(), new_model(), stored.url("m.weights.json")
+    model.save_weights(url, max_shard_size=2e-5)
+    before = stored.listing()
+    link.inject(Fault("status", "PUT", skip=1, status=403, code="AccessDenied"))
+    with pytest.raises(tf.errors.PermissionDeniedError):
+        new_model().save_weights(url, max_shard_size=2e-5)
+    other.load_weights(url)
+    assert same(other, model) and stored.listing() == before
+
+
+def test_shards_of_two_saves_are_never_loaded_together(stored, link):
+    url = stored.url("m.weights.json")
+    new_model().save_weights(url, max_shard_size=2e-5)
     link.inject(Fault("status", "PUT", "00001", status=403, code="AccessDenied", times=None))
     with pytest.raises(tf.errors.PermissionDeniedError):
-        new_model().save_weights(stored.url("m.weights.json"), max_shard_size=2e-5)
+        new_model().save_weights(url, max_shard_size=2e-5)
     assert "m.weights.json" not in stored.listing()
 
 

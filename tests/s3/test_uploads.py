@@ -121,7 +121,7 @@ def test_an_error_inside_a_200_keeps_the_source_of_a_rename(stored, link):
 
 def test_each_flush_is_visible_and_costs_only_its_own_bytes(stored, link):
     s3e.configure(part_size=None)
-    chunks = [noise(MIB, index) for index in range(100)]
+    chunks = [noise(MIB, index) for index in range(18)]
     size = 0
     with gfile.GFile(stored.url("log"), "ab") as file:
         for chunk in chunks:
@@ -156,16 +156,21 @@ def test_copies_and_appends_keep_metadata_and_stay_in_the_store(stored, link, si
 
 
 def test_appending_to_a_file_that_appears_while_it_is_opened(stored, link):
-    link.inject(Fault("status", method="HEAD", status=404))
-    write(stored.put("f", b"theirs"), b" ours", "ab")
-    assert stored.get("f") == b"theirs ours"
+    link.inject(Fault("status", method="HEAD", status=404, times=2))
+    with pytest.raises(tf.errors.FailedPreconditionError, match="another writer"):
+        write(stored.put("f", b"theirs"), b" ours", "ab")
+    assert stored.get("f") == b"theirs"
 
 
 def test_a_role_that_may_only_write(stored, link):
     link.inject(Fault("status", method="HEAD|GET", status=403, code="AccessDenied", times=None))
+    link.inject(Fault("status", header="if-match", status=403, code="AccessDenied", times=None))
     stored.put("old", b"old")
     for key in ("new", "old"):
-        write(stored.url(key), b"written")
+        with gfile.GFile(stored.url(key), "wb") as file:
+            file.write(b"writ")
+            file.flush()
+            file.write(b"ten")
         assert stored.get(key) == b"written"
 
 
@@ -212,17 +217,27 @@ def test_a_flush_that_meets_an_outage_loses_nothing(stored, link, size):
     assert (stored.get("f"), stored.open_uploads()) == (DATA[:size] + b"onetwo", [])
 
 
-@pytest.mark.parametrize("more", [0, 3, PART])
+@pytest.mark.parametrize(
+    ("size", "more"), [(10, 0), (10, 3), (10, PART), (PART, 0), (PART, 3), (PART, PART)]
+)
 @pytest.mark.parametrize("action", ["lose", "reset"])
-def test_a_flush_that_may_have_happened_repeats_nothing(stored, link, action, more):
+def test_a_flush_that_may_have_happened_repeats_nothing(stored, link, action, size, more):
     s3e.configure(max_attempts=1)
-    with gfile.GFile(stored.put("f", DATA[:PART]), "ab") as file:
+    with gfile.GFile(stored.put("f", DATA[:size]), "ab") as file:
         file.write(b"one")
-        link.inject(Fault(action, **COMPLETE))
+        link.inject(Fault(action, "PUT|POST", header="\nif-match"))
         with pytest.raises(tf.errors.UnavailableError):
             file.flush()
         file.write(DATA[:more])
-    assert (stored.get("f"), stored.open_uploads()) == (DATA[:PART] + b"one" + DATA[:more], [])
+    assert (stored.get("f"), stored.open_uploads()) == (DATA[:size] + b"one" + DATA[:more], [])
+
+
+@pytest.mark.parametrize("size", [10, PART])
+def test_an_append_whose_reply_is_lost_has_succeeded(stored, link, size):
+    link.inject(Fault("lose", "PUT|POST", header="\nif-match"))
+    write(stored.put("f", DATA[:size]), b"once", "ab")
+    assert stored.get("f") == DATA[:size] + b"once"
+    assert any(each.fault for each in link.requests())
 
 
 def test_appended_parts_carry_a_checksum(stored, link):

@@ -68,7 +68,8 @@ def test_saved_model(stored):
     module.factor = tf.Variable(3.0)
     module.scale = tf.function(lambda x: x * module.factor, [tf.TensorSpec([])])
     tf.saved_model.save(module, stored.url("model"))
-    assert tf.saved_model.load(stored.url("model")).scale(2.0) == 6
+    loaded = tf.saved_model.load(stored.url("model"))
+    assert loaded.scale(2.0) == 6
 
 
 def test_keras_model_and_weights(stored):

@@ -1,12 +1,34 @@
-"""Mends what TensorFlow and Keras do with S3 paths where the plugin interface cannot.
+"""Mends what TensorFlow, Keras and TensorBoard do with S3 paths where the plugin interface cannot.
 
 docs/architecture.md lists every entry point that is wrapped. Other paths are passed straight on.
 """
 
+import functools
+
 from tf_ingest._after_import import after_import
-from tf_s3e_filesystem._tensorflow import failures, keras_files
+from tf_s3e_filesystem import _plugin
+from tf_s3e_filesystem._tensorflow import (
+    failures,
+    keras_files,
+    listings,
+    tensorboard_logs,
+    tfrecords,
+)
 
 
-def wrap_when_imported() -> None:
-    after_import("tensorflow", failures.wrap)
+def _attach_to_tensorflow() -> None:
+    _plugin.register()
+    failures.wrap()
+    listings.wrap_tensorflow()
+    if _plugin.serves("s3://"):
+        tfrecords.wrap()
+
+
+@functools.cache
+def attach_when_imported() -> None:
+    """Only the first call does anything."""
+    after_import("tensorflow", _attach_to_tensorflow)
     after_import("keras", keras_files.wrap)
+    after_import("keras", listings.wrap_keras)
+    after_import(tensorboard_logs.IO_WRAPPER, tensorboard_logs.wrap_listing)
+    after_import(tensorboard_logs.EVENT_FILE_LOADER, tensorboard_logs.wrap_loading)

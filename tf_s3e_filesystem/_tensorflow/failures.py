@@ -4,19 +4,23 @@ import functools
 import os
 from typing import Any
 
-from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, s3_url
+from tf_s3e_filesystem import _plugin
+from tf_s3e_filesystem._lost_writes import close_dropped
+from tf_s3e_filesystem._tensorflow.wrapping import FILE_IO, Call, on_s3, s3_url
 
-_FILE_IO = "tensorflow.python.lib.io.file_io"
 _TAIL_BYTES = 1 << 16
 
 
 def wrap() -> None:
-    from tensorflow.python.lib.io import file_io
+    from tensorflow.python.lib.io import file_io, tf_record
 
     _wrap_reading(file_io.FileIO)
-    on_s3(f"{_FILE_IO}:is_directory_v2", "path", _is_directory)
+    _wrap_record_writer(tf_record.TFRecordWriter)
+    on_s3(f"{FILE_IO}:copy_v2", "src", _copy_from)
+    for transfer in ("copy_v2", "rename_v2"):
+        on_s3(f"{FILE_IO}:{transfer}", "dst", _transfer_to)
     # For what `on_s3` refuses: these would make a local folder called "s3:".
-    on_s3(f"{_FILE_IO}:recursive_create_dir_v2", "path", lambda call: call.original(call.url))
+    on_s3(f"{FILE_IO}:recursive_create_dir_v2", "path", lambda call: call.original(call.url))
     on_s3(
         "tensorflow.python.checkpoint.checkpoint_management:get_checkpoint_state",
         "checkpoint_dir",
@@ -52,15 +56,45 @@ def _wrap_reading(file_class: Any) -> None:
     file_class.readline, file_class.read = readline, read
 
 
-def _is_directory(call: Call) -> bool:
-    """`listdir`, `walk` and `load_checkpoint` take False to mean that nothing is there."""
-    from tensorflow.python.framework import errors
-    from tensorflow.python.lib.io import _pywrap_file_io
+def _wrap_record_writer(writer_class: Any) -> None:
+    """Its destructor closes the file, and ignores a failure."""
+    close = writer_class.__base__.close
 
-    try:
-        return _pywrap_file_io.IsDirectory(os.fsencode(call.url))
-    except errors.NotFoundError:
-        return False
+    def mark(call: Call) -> None:
+        call.original(call.url)
+        call.arguments["self"]._s3e_close_dropped = functools.partial(close_dropped, call.url)
+
+    def finalize(self: Any) -> None:
+        if close_dropped := vars(self).get("_s3e_close_dropped"):
+            close_dropped(lambda: close(self))
+
+    on_s3(f"{writer_class.__module__}:{writer_class.__name__}.__init__", "path", mark)
+    writer_class.__del__ = finalize
+
+
+def _copy_from(call: Call) -> None:
+    """TensorFlow empties a target on another filesystem before it reads from the source."""
+    from tensorflow.python.lib.io import file_io
+
+    if not s3_url(call.arguments["dst"]):
+        file_io.stat_v2(call.url)
+    call.original(call.url)
+
+
+def _transfer_to(call: Call) -> None:
+    """TensorFlow takes a failure to look at the target for leave to overwrite it."""
+    from tensorflow.python.framework import errors
+    from tensorflow.python.lib.io import file_io
+
+    target, source = call.url, s3_url(call.arguments["src"])
+    if not call.arguments["overwrite"]:
+        if file_io.file_exists_v2(target):
+            raise errors.AlreadyExistsError(None, None, f"{target}: file already exists")
+        call.arguments["overwrite"] = True
+    # Between schemes it would stream the bytes, and keep what it has if a read fails.
+    if source and _plugin.serves(source) and _plugin.serves(target):
+        target = f"{source.partition('://')[0]}://{target.partition('://')[2]}"
+    call.original(target)
 
 
 def _checkpoint_state(call: Call) -> Any:

@@ -1,15 +1,18 @@
 """Lets Keras save and load on S3 in the formats that it can only write to a local folder."""
 
+import contextlib
 import json
 import os
 import posixpath
 import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
 from tf_ingest._loading import import_tensorflow
+from tf_s3e_filesystem import _operations
 from tf_s3e_filesystem._settings import SETTINGS
-from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3
+from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, tensorflow_errors
 
 _SAVING = "keras.src.saving"
 _LEGACY = "keras.src.legacy.saving.legacy_h5_format"
@@ -37,26 +40,57 @@ def _gfile() -> Any:
     return import_tensorflow("Keras on S3").io.gfile
 
 
-def _staging_folder() -> tempfile.TemporaryDirectory[str]:
-    """What the user has us encrypt stays off the disk, unless they have named a folder."""
-    encrypted = SETTINGS.get("customer_key") or SETTINGS.get("kms_key_id")
-    encrypted = encrypted or "kms" in (SETTINGS.get("encryption") or "")
-    parent = SETTINGS.get("spill_dir") or (_MEMORY_FOLDER if encrypted else tempfile.gettempdir())
+def _staging_folder(*sources: str) -> tempfile.TemporaryDirectory[str]:
+    """What is encrypted under the user's own key stays off the disk, unless they name a folder."""
+    parent = SETTINGS.get("spill_dir")
+    if not parent:
+        encrypted = SETTINGS.get("customer_key") or SETTINGS.get("kms_key_id")
+        encrypted = encrypted or "kms" in (SETTINGS.get("encryption") or "")
+        encrypted = encrypted or any(map(_has_kms_key, sources))
+        parent = _MEMORY_FOLDER if encrypted else tempfile.gettempdir()
     os.makedirs(parent, exist_ok=True)
     return tempfile.TemporaryDirectory(prefix="s3e-keras-", dir=parent)
 
 
+def _has_kms_key(url: str) -> bool:
+    with tensorflow_errors():
+        return _operations.has_kms_key(url)
+
+
 def _save(call: Call) -> Any:
     """Uploads only once Keras has written everything."""
-    gfile = _gfile()
     parent, name = posixpath.split(call.url.rstrip("/"))
     with _staging_folder() as folder:
         result = call.original(os.path.join(folder, name))
         files = [path for path in Path(folder).rglob("*") if path.is_file()]
         # Loaders start from a JSON file, so it must not show before the files that it stands for.
-        for path in sorted(files, key=lambda path: (path.suffix == ".json", -len(path.parts))):
-            gfile.copy(str(path), f"{parent}/{path.relative_to(folder)}", overwrite=True)
+        files.sort(key=lambda path: (path.suffix == ".json", -len(path.parts)))
+        _upload(folder, [str(path.relative_to(folder)) for path in files], parent)
     return result
+
+
+def _upload(folder: str, names: list[str], target: str) -> None:
+    """An earlier save stays whole until all has arrived, and is never left mixed with this one."""
+    gfile = _gfile()
+    if len(names) == 1:
+        gfile.copy(f"{folder}/{names[0]}", f"{target}/{names[0]}", overwrite=True)
+        return
+    unique = uuid.uuid4().hex
+    waiting = {}
+    try:
+        for index, name in enumerate(names):
+            gfile.copy(f"{folder}/{name}", url := f"{target}/.{unique}-{index}", overwrite=True)
+            waiting[name] = url
+    except BaseException:
+        with contextlib.suppress(Exception):
+            for url in waiting.values():
+                gfile.remove(url)
+        raise
+    for name in names:
+        if name.endswith(".json") and gfile.exists(f"{target}/{name}"):
+            gfile.remove(f"{target}/{name}")
+    for name, url in waiting.items():
+        gfile.rename(url, f"{target}/{name}", overwrite=True)
 
 
 def _save_model(call: Call) -> Any:
@@ -72,35 +106,30 @@ def _export(call: Call) -> Any:
 
 
 def _load(call: Call) -> Any:
-    gfile = _gfile()
     url = call.url.rstrip("/")
     parent, name = posixpath.split(url)
-    with _staging_folder() as folder:
-
-        def fetch(source: str) -> Path:
+    sources = _files_of(url)
+    with _staging_folder(*sources) as folder:
+        for source in sources:
             relative = source.removeprefix(f"{parent}/")
             if ".." in relative.split("/") or relative.startswith("/"):
                 raise ValueError(f"{url} refers to a file outside its folder: {relative}")
             target = Path(folder, relative)
             target.parent.mkdir(parents=True, exist_ok=True)
-            gfile.copy(source, str(target))
-            return target
-
-        if name.endswith("weights.json"):
-            for shard in _shard_names(fetch(url)):
-                fetch(f"{parent}/{shard}")
-        elif name.endswith((".keras", ".h5", ".hdf5")) or not gfile.isdir(url):
-            fetch(url)
-        else:
-            for below, _, names in gfile.walk(url):
-                for each in names:
-                    fetch(posixpath.join(below, each))
+            _gfile().copy(source, str(target))
         return call.original(os.path.join(folder, name))
 
 
-def _shard_names(index: Path) -> set[str]:
-    places = json.loads(index.read_bytes())["weight_map"].values()
-    return {name for place in places for name in ([place] if isinstance(place, str) else place)}
+def _files_of(url: str) -> list[str]:
+    gfile = _gfile()
+    if url.endswith("weights.json"):
+        with gfile.GFile(url, "rb") as index:
+            places = json.load(index)["weight_map"].values()
+        shards = {name for each in places for name in ([each] if isinstance(each, str) else each)}
+        return [url, *(f"{posixpath.dirname(url)}/{shard}" for shard in shards)]
+    if url.endswith((".keras", ".h5", ".hdf5")) or not gfile.isdir(url):
+        return [url]
+    return [f"{folder}/{name}" for folder, _, names in gfile.walk(url) for name in names]
 
 
 def _refuse(call: Call) -> None:

@@ -1,16 +1,19 @@
 """Puts our own code in front of another library's function, for S3 paths only."""
 
+import contextlib
 import functools
 import importlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from tf_ingest import _paths
+from tf_ingest._status import Status
 
+FILE_IO = "tensorflow.python.lib.io.file_io"
 _PREFIXES = tuple(f"{scheme}:/" for scheme in _paths.S3_SCHEMES)
 
 
@@ -31,6 +34,18 @@ def s3_url(path: object) -> str | None:
         return None
     _paths.refuse_collapsed_url(text)
     return text
+
+
+@contextlib.contextmanager
+def tensorflow_errors() -> Iterator[None]:
+    """Raises the core's failures as TensorFlow would have, had they come through the plugin."""
+    from tensorflow.python.framework import errors_impl
+
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        code, message, _ = Status.of(error)
+        raise errors_impl._make_specific_exception(None, None, message, int(code)) from None
 
 
 def on_s3(target: str, argument: str, handler: Callable[[Call], Any]) -> None:

@@ -1,5 +1,6 @@
 // What is at a path. A folder exists if a key starts with its prefix, be that
-// only its marker: the empty object "folder/". Nothing here is cached.
+// only its marker: the empty object "folder/". The
+// files that this process has open count too. Nothing here is cached.
 
 #ifndef TF_S3E_FILESYSTEM_NATIVE_FILESYSTEM_LOOKUP_H_
 #define TF_S3E_FILESYSTEM_NATIVE_FILESYSTEM_LOOKUP_H_
@@ -28,10 +29,13 @@ struct Selection {
   // Only those whose path from the folder starts with `stem` and sorts after `start_after`.
   std::string stem = {};
   std::string start_after = {};
+  // Unless this is 0, no further page is fetched once there are that many.
+  size_t enough = 0;
 };
 
 // A missing path is no failure, but a missing bucket is. Where a name is both
-// an object and a prefix, the object wins.
+// an object and a prefix, the object wins, unless it is empty: that is how some tools mark a
+// folder.
 Status Lookup(const ObjectStore& store, const Path& path, Entry* entry);
 
 // Lookup for a path that is expected to be missing, in one round trip.
@@ -43,12 +47,15 @@ Status Stat(const ObjectStore& store, const Path& path, Entry* entry);
 // Whether `path` is a folder, whatever else it may be.
 Status IsFolder(const ObjectStore& store, const Path& path, bool* is_folder);
 
-// The failure for a path that has turned out not to be a folder.
+// Whether there is an empty object with the folder's own name, and no slash.
+Status HasBareMarker(const ObjectStore& store, const Path& folder, bool* has_marker);
+
+// The failure for a path below which there is no key, unless a typed marker makes it a folder.
 Status WhyNoFolder(const ObjectStore& store, const Path& path);
 
 // The selected entries of `folder`, in the order of their keys. A name that is
-// both an object and a prefix comes twice. A missing folder has none. `*exists` says whether the
-// listing held anything at all.
+// both a file and a folder comes twice. An object that no path can name is a failure. A missing
+// folder has none. `*exists` says whether the listing held anything at all.
 Status ListMatching(const ObjectStore& store, const Path& folder, const Selection& selection,
                     std::vector<Entry>* entries, bool* exists);
 

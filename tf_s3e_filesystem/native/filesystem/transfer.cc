@@ -8,8 +8,11 @@
 
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
+#include "tf_s3e_filesystem/native/filesystem/open_files.h"
 #include "tf_s3e_filesystem/native/filesystem/parallel.h"
-#include "tf_s3e_filesystem/native/store/multipart_upload.h"
+#include "tf_s3e_filesystem/native/filesystem/tree.h"
+#include "tf_s3e_filesystem/native/filesystem/writer.h"
+#include "tf_s3e_filesystem/native/store/copying.h"
 
 namespace s3e {
 namespace {
@@ -30,28 +33,66 @@ Status CheckFolderTarget(const ObjectStore& store, const Path& source, const Pat
   return {Code::kFailedPrecondition, target.Url() + ": Directory not empty", ENOTEMPTY};
 }
 
-// `copied` gets the source's keys.
+bool IsMarker(const ObjectInfo& object) {
+  return object.name.key.back() == '/' && object.size == 0;
+}
+
+// Where a key of `source`, or the file itself, goes.
+ObjectName Destination(const ObjectName& name, const Path& source, const Path& target) {
+  if (name.key == source.key) return target.Object();
+  return {target.bucket, target.Prefix() + name.key.substr(source.Prefix().size())};
+}
+
+Status DeleteCopied(const ObjectStore& store, const ObjectInfo& object) {
+  Status status = store.Delete(object.name, object.etag);
+  return status.error_number() == ESTALE ? Status() : status;
+}
+
+// `copied` gets the versions that were copied.
 Status CopyFolder(const StorePtr& store, const Path& source, const Path& target,
-                  std::vector<std::string>* copied) {
-  std::vector<ObjectInfo> objects;
+                  std::vector<ObjectInfo>* copied) {
   RETURN_IF_ERROR(store->List({source.bucket, source.Prefix()}, [&](ListPage page) {
-    std::move(page.objects.begin(), page.objects.end(), std::back_inserter(objects));
+    std::move(page.objects.begin(), page.objects.end(), std::back_inserter(*copied));
     return true;
   }));
-  for (const ObjectInfo& object : objects) copied->push_back(object.name.key);
-  const size_t start = source.Prefix().size();
-  return ParallelFor(objects.size(), [&](size_t i) {
-    const ObjectInfo& object = objects[i];
-    const ObjectName name{target.bucket, target.Prefix() + object.name.key.substr(start)};
+  // A folder that only a typed marker made.
+  if (copied->empty() && !source.IsRoot()) copied->push_back({{source.bucket, source.Prefix()}});
+  return ParallelFor(copied->size(), [&](size_t i) {
+    ObjectInfo& object = (*copied)[i];
+    const ObjectName name = Destination(object.name, source, target);
     if (name.key.empty()) return Status();  // A bucket needs no marker.
     // Not every store can copy a marker.
     std::string etag;
-    return name.key.back() == '/' && object.size == 0 ? store->Put(name, {}, {}, kAnything, &etag)
-                                                      : CopyObject(store, object, name);
+    if (IsMarker(object)) return store->Put(name, {}, {}, kAnything, &etag);
+    ObjectInfo described;
+    RETURN_IF_ERROR(store->Head(object.name, &described));
+    object.etag = described.etag;
+    return CopyObject(store, std::move(described), name);
   });
 }
 
+Status DeleteFolder(const ObjectStore& store, const Path& folder,
+                    const std::vector<ObjectInfo>& copied) {
+  RETURN_IF_ERROR(ParallelFor(copied.size(), [&](size_t i) {
+    return IsMarker(copied[i]) ? Status() : DeleteCopied(store, copied[i]);
+  }));
+  // Each marker after what its folder holds.
+  std::vector<std::string> markers;
+  for (const ObjectInfo& object : copied) {
+    if (IsMarker(object)) markers.push_back(object.name.key);
+  }
+  std::sort(markers.rbegin(), markers.rend());
+  RETURN_IF_ERROR(store.DeleteMany(folder.bucket, &markers));
+  return DeleteBareMarker(store, folder);
+}
+
 Status Transfer(const StorePtr& store, const Path& source, const Path& target, bool delete_source) {
+  const KeyMatch file{source.bucket, source.key};
+  const KeyMatch contents{source.bucket, source.Prefix(), true};
+  for (const KeyMatch& open : {file, contents}) {
+    RETURN_IF_ERROR(VisitOpenFiles(
+        *store, open, [](Writer& writer, const ObjectName&) { return writer.Flush(); }));
+  }
   Entry from;
   Entry to;
   Status looked_up;
@@ -71,16 +112,20 @@ Status Transfer(const StorePtr& store, const Path& source, const Path& target, b
       return IsAFolder(target);
     }
     RETURN_IF_ERROR(CopyObject(store, from.object, target.Object()));
-    return delete_source ? store->Delete(source.Object()) : Status();
+    if (!delete_source) return {};
+    RETURN_IF_ERROR(DeleteCopied(*store, from.object));
+  } else {
+    RETURN_IF_ERROR(looked_up);
+    RETURN_IF_ERROR(CheckFolderTarget(*store, source, target, to.kind));
+    std::vector<ObjectInfo> copied;
+    RETURN_IF_ERROR(CopyFolder(store, source, target, &copied));
+    if (!delete_source) return {};
+    RETURN_IF_ERROR(DeleteFolder(*store, source, copied));
   }
-  RETURN_IF_ERROR(looked_up);
-  RETURN_IF_ERROR(CheckFolderTarget(*store, source, target, to.kind));
-  std::vector<std::string> keys;
-  RETURN_IF_ERROR(CopyFolder(store, source, target, &keys));
-  if (!delete_source) return {};
-  // Each marker after what its folder holds.
-  std::sort(keys.rbegin(), keys.rend());
-  return store->DeleteMany(source.bucket, &keys);
+  return VisitOpenFiles(*store, from.kind == Kind::kFile ? file : contents,
+                        [&](Writer& writer, const ObjectName& name) {
+                          return writer.OnRenamed(Destination(name, source, target));
+                        });
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ namespace s3e {
 Status Copy(const std::shared_ptr<const ObjectStore>& store, const Path& source,
             const Path& target);
 
-// Not atomic, but nothing is deleted until everything has been copied.
+// Not atomic, but nothing is deleted until everything has been copied, and an object that another
+// writer has replaced meanwhile stays.
 Status Rename(const std::shared_ptr<const ObjectStore>& store, const Path& source,
               const Path& target);
 

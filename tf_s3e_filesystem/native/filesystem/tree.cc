@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
+#include "tf_s3e_filesystem/native/filesystem/open_files.h"
+#include "tf_s3e_filesystem/native/filesystem/writer.h"
 
 namespace s3e {
 namespace {
@@ -19,6 +21,18 @@ Status PutMarker(const ObjectStore& store, const Path& folder) {
 Status LookupEither(const ObjectStore& store, Path path, Entry* entry) {
   path.folder_only = false;
   return LookupTarget(store, path, entry);
+}
+
+Status TellWriters(const ObjectStore& store, const KeyMatch& deleted) {
+  return VisitOpenFiles(store, deleted, [](Writer& writer, const ObjectName&) {
+    writer.OnDeleted();
+    return Status();
+  });
+}
+
+Status DeleteObject(const ObjectStore& store, const Path& path) {
+  RETURN_IF_ERROR(store.Delete(path.Object()));
+  return TellWriters(store, {path.bucket, path.key});
 }
 
 }  // namespace
@@ -62,7 +76,13 @@ Status DeleteFile(const ObjectStore& store, const Path& path) {
   Entry entry;
   RETURN_IF_ERROR(Stat(store, path, &entry));
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
-  return store.Delete(path.Object());
+  return DeleteObject(store, path);
+}
+
+Status DeleteBareMarker(const ObjectStore& store, const Path& folder) {
+  bool has_marker = false;
+  RETURN_IF_ERROR(HasBareMarker(store, folder, &has_marker));
+  return has_marker ? store.Delete(folder.Object()) : Status();
 }
 
 Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
@@ -71,7 +91,7 @@ Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
   }
   const std::string marker = path.Prefix();
   bool marked = false;
-  bool occupied = false;
+  bool occupied = !UnstoredFiles(store, {path.bucket, marker, true}).empty();
   RETURN_IF_ERROR(store.List({path.bucket, marker, true, 2}, [&](const ListPage& page) {
     for (const ObjectInfo& object : page.objects) {
       (object.name.key == marker ? marked : occupied) = true;
@@ -82,7 +102,8 @@ Status DeleteEmptyFolder(const ObjectStore& store, const Path& path) {
   if (occupied) {
     return {Code::kFailedPrecondition, path.Url() + ": Directory not empty", ENOTEMPTY};
   }
-  return marked ? store.Delete({path.bucket, marker}) : WhyNoFolder(store, path);
+  RETURN_IF_ERROR(marked ? store.Delete({path.bucket, marker}) : WhyNoFolder(store, path));
+  return DeleteBareMarker(store, path);
 }
 
 Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undeleted) {
@@ -90,7 +111,7 @@ Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undelet
   Entry entry;
   RETURN_IF_ERROR(Stat(store, path, &entry));
   if (entry.kind == Kind::kFile) {
-    const Status status = store.Delete(path.Object());
+    const Status status = DeleteObject(store, path);
     *undeleted = {status.ok() ? 0U : 1U, 0};
     return status;
   }
@@ -109,10 +130,11 @@ Status DeleteTree(const ObjectStore& store, const Path& path, Undeleted* undelet
     return deleted.ok() || deleted.code() == Code::kPermissionDenied;
   }));
   RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(TellWriters(store, {path.bucket, path.Prefix(), true}));
   std::sort(markers.rbegin(), markers.rend());
   status = store.DeleteMany(path.bucket, &markers);
   undeleted->folders = markers.size();
-  return status;
+  return status.ok() ? DeleteBareMarker(store, path) : status;
 }
 
 }  // namespace s3e

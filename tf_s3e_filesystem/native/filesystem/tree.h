@@ -21,6 +21,9 @@ Status DeleteFile(const ObjectStore& store, const Path& path);
 
 Status DeleteEmptyFolder(const ObjectStore& store, const Path& path);
 
+// For a folder that has been emptied: the marker would be left as an empty file.
+Status DeleteBareMarker(const ObjectStore& store, const Path& folder);
+
 struct Undeleted {
   uint64_t files = 0;
   uint64_t folders = 0;

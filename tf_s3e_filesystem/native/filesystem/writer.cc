@@ -1,46 +1,59 @@
 #include "tf_s3e_filesystem/native/filesystem/writer.h"
 
-#include <cstdio>
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "tf_s3e_filesystem/native/base/per_process.h"
 #include "tf_s3e_filesystem/native/base/statistics.h"
+#include "tf_s3e_filesystem/native/filesystem/event_file_reader.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
-#include "tf_s3e_filesystem/native/store/part_plan.h"
+#include "tf_s3e_filesystem/native/filesystem/lost_writes.h"
 
 namespace s3e {
+namespace {
+
+std::string_view LastBytes(std::string_view bytes, size_t count) {
+  return bytes.substr(bytes.size() - std::min(count, bytes.size()));
+}
+
+// As the C library does for a local file. Python frees most objects before, but not all.
+void CloseOpenFilesAtExit() {
+  [[maybe_unused]] static const int registered =
+      std::atexit([] { VisitAllOpenFiles([](Writer& writer) { writer.CloseUnattended(); }); });
+}
+
+}  // namespace
 
 Status Writer::Open(std::shared_ptr<const ObjectStore> store, const Path& path, WriteMode mode,
                     std::unique_ptr<Writer>* writer) {
   if (!path.CanBeFile()) return IsAFolder(path);
-  auto opened = std::make_unique<Writer>(std::move(store), path.Object());
+  auto opened = std::make_unique<Writer>(std::move(store), path.Object(), mode);
   if (mode != WriteMode::kReplace) {
-    RETURN_IF_ERROR(opened->Guarded([&] { return opened->Prepare(path, mode); }));
+    RETURN_IF_ERROR(opened->Guarded([&] { return opened->Prepare(path); }));
+    CloseOpenFilesAtExit();
   }
   *writer = std::move(opened);
   return {};
 }
 
-Writer::Writer(std::shared_ptr<const ObjectStore> store, ObjectName name)
+Writer::Writer(std::shared_ptr<const ObjectStore> store, ObjectName name, WriteMode mode)
     : store_(std::move(store)),
       url_(name.Url()),
+      mode_(mode),
       generation_(ForkGeneration()),
-      buffer_(std::make_shared<std::string>()) {
-  base_.name = std::move(name);
-}
+      base_{std::move(name)},
+      plan_{0, store_->options().part_size} {}
 
 Writer::~Writer() {
   if (generation_ != ForkGeneration()) {
-    // Destroying it would abort the parent's upload.
-    [[maybe_unused]] const MultipartUpload* leaked = upload_.release();
-  } else if (!closed_ && failure_.ok()) {
-    if (const Status status = Close(); !status.ok()) {
-      std::fprintf(stderr,
-                   "tf_s3e_filesystem: a file that was never closed could not "
-                   "be written: %s\n",
-                   status.message().c_str());
-    }
+    // Destroying them would abort the parent's upload, and take a lock that may be held for ever.
+    [[maybe_unused]] const MultipartUpload* upload = upload_.release();
+    [[maybe_unused]] const OpenFile* listed = listed_.release();
+    return;
   }
+  CloseUnattended();
+  listed_.reset();
 }
 
 template <typename Operation>
@@ -55,7 +68,7 @@ Status Writer::Guarded(Operation operation) {
   } catch (const std::bad_alloc&) {
     failure_ = {Code::kResourceExhausted, url_ + ": no memory for a part of the upload"};
   }
-  if (!failure_.ok()) Discard();
+  if (!failure_.ok()) Release();
   return failure_;
 }
 
@@ -71,15 +84,13 @@ Status Writer::Append(std::string_view bytes) {
 Status Writer::Flush() {
   Status outage;
   RETURN_IF_ERROR(Guarded([&] {
-    const auto unsent = upload_ ? nullptr : buffer_;
+    const bool all_here = !upload_;
     Status status = Commit();
     const bool passing = status.code() == Code::kUnavailable || status.code() == Code::kCancelled;
-    if (!passing || !unsent) return status;
-    // Every unflushed byte is still here, so a later Flush or Close can make up for this one.
-    if (upload_) doubt_ = {upload_->PartsDigest(), size_};
+    if (!passing || !all_here) return status;
+    // A later Flush or Close can make up for this one.
+    if (expected_) doubtful_sizes_.push_back(size_);
     upload_.reset();
-    parts_sent_ = 0;
-    buffer_ = unsent;
     outage = std::move(status);
     return Status();
   }));
@@ -87,54 +98,82 @@ Status Writer::Flush() {
 }
 
 Status Writer::Close() {
-  return Guarded([&] {
-    closed_ = true;
-    const Status status = Commit();
-    buffer_ = std::make_shared<std::string>();
+  Status status = Guarded([&] { return Finish(); });
+  // TensorFlow ignores the outcome when it closes an event file.
+  if (!status.ok() && mode_ != WriteMode::kReplace && generation_ == ForkGeneration() &&
+      IsEventFile(url_)) {
+    ReportLostWrite(status.message());
+  }
+  return status;
+}
+
+void Writer::CloseUnattended() {
+  // A failure from before has been returned to a caller.
+  static_cast<void>(Guarded([&] {
+    Status status = Caught([&] { return Finish(); });
+    if (!status.ok()) ReportLostWrite(status.message());
     return status;
-  });
+  }));
 }
 
 void Writer::Abort() {
   static_cast<void>(Guarded([&] { return Status(Code::kCancelled, url_ + " was abandoned"); }));
 }
 
-Status Writer::Prepare(const Path& path, WriteMode mode) {
+void Writer::OnDeleted() {
+  const std::lock_guard lock(mutex_);
+  deleted_ = true;
+  Release();
+}
+
+Status Writer::OnRenamed(const ObjectName& name) {
+  return Guarded([&] {
+    ObjectInfo moved;
+    RETURN_IF_ERROR(store_->Head(name, &moved));
+    if (moved.size != base_.size) return Changed(name);
+    base_.name = name;
+    Continue(moved.size, moved.etag);
+    return Status();
+  });
+}
+
+Status Writer::Prepare(const Path& path) {
   Entry entry;
   const Status looked_up = LookupTarget(*store_, path, &entry);
   // The right to write a key does not imply the right to look at it.
-  if (mode == WriteMode::kAppend || looked_up.code() != Code::kPermissionDenied) {
+  if (mode_ == WriteMode::kAppend || looked_up.code() != Code::kPermissionDenied) {
     RETURN_IF_ERROR(looked_up);
   }
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
-  if (entry.kind == Kind::kMissing) {
-    const Status created = store_->Put(base_.name, {}, {}, "", &base_.etag);
-    placeholder_ = created.ok();
-    dirty_ = !placeholder_;
-    // A store with no conditional PUT shows the file at its first flush.
-    if (created.code() == Code::kUnimplemented) return {};
-    if (created.code() != Code::kFailedPrecondition) return created;
-    // Another writer was quicker, and an append must keep its bytes.
-    if (mode == WriteMode::kAppend) RETURN_IF_ERROR(store_->Head(base_.name, &entry.object));
+  // Another writer of this process may have it open, and not yet stored.
+  const bool stored = entry.kind == Kind::kFile && !entry.object.etag.empty();
+  if (mode_ == WriteMode::kAppend) expected_ = stored ? entry.object.etag : "";
+  if (mode_ == WriteMode::kAppend && stored) {
+    base_ = std::move(entry.object);
+    size_ = base_.size;
+    dirty_ = false;
+    plan_ = PlanAppend(base_.size, store_->options().part_size);
+    RETURN_IF_ERROR(store_->FetchTags(&base_));
+    RETURN_IF_ERROR(store_->ReadEnd(base_, plan_.copied, buffer_.get()));
   }
-  if (mode != WriteMode::kAppend) return {};
-  dirty_ = false;
-  size_ = entry.object.size;
-  base_ = entry.object;
-  if (base_.size >= kSmallestPart) return {};
-  base_.size = 0;
-  return store_->ReadEnd(entry.object, 0, buffer_.get());
+  listed_ = std::make_unique<OpenFile>(this, *store_, base_.name, stored);
+  return {};
 }
 
 Status Writer::Buffer(std::string_view bytes) {
-  if (closed_) {
-    return {Code::kFailedPrecondition, url_ + " is closed"};
+  if (closed_) return {Code::kFailedPrecondition, url_ + " is closed"};
+  if (deleted_) {
+    size_ += bytes.size();
+    return {};
   }
   while (!bytes.empty()) {
-    const uint64_t part_size = StreamedPartSize(store_->options().part_size, parts_sent_);
+    const uint64_t part_size = StreamedPartSize(plan_.part_size, upload_ ? upload_->parts() : 0);
     // A full buffer waits for a further byte, as the file may end with it.
     if (buffer_->size() == part_size) {
-      RETURN_IF_ERROR(doubt_ ? SettleDoubt() : SendBuffer());
+      RETURN_IF_ERROR(StartUpload());
+      const auto part = std::exchange(buffer_, std::make_shared<std::string>());
+      end_of_last_part_ = LastBytes(*part, kMostParts);
+      RETURN_IF_ERROR(upload_->AddPart({part, *part}));
       continue;
     }
     const std::string_view piece = bytes.substr(0, part_size - buffer_->size());
@@ -149,27 +188,36 @@ Status Writer::Buffer(std::string_view bytes) {
   return {};
 }
 
-Status Writer::SendBuffer() {
-  if (!upload_) {
-    upload_ = std::make_unique<MultipartUpload>(store_, base_.name);
-    RETURN_IF_ERROR(upload_->Start(base_.metadata, base_.size > 0 ? &base_ : nullptr));
-  }
-  ++parts_sent_;
-  const auto part = std::exchange(buffer_, std::make_shared<std::string>());
-  return upload_->AddPart({part, *part});
+Status Writer::StartUpload() {
+  if (upload_) return {};
+  RETURN_IF_ERROR(SettleDoubt());
+  upload_ = std::make_unique<MultipartUpload>(store_, base_.name);
+  return upload_->Start(base_.metadata, base_, plan_, /*may_relay=*/true);
 }
 
-// Continues from the doubtful flush's object if that is what the store holds.
+// If the store holds what a doubtful flush sent, that is the version to continue. It starts with
+// the same bytes as the one before, so the plan and the buffer stay right.
 Status Writer::SettleDoubt() {
-  ObjectInfo object;
-  RETURN_IF_ERROR(store_->Head(base_.name, &object));
-  if (object.size == doubt_->size && IsMadeOf(object, doubt_->parts_digest)) {
-    buffer_->erase(0, object.size - base_.size);
-    base_.size = object.size;
-    base_.etag = object.etag;
+  if (doubtful_sizes_.empty()) return {};
+  ObjectInfo found;
+  const Status looked = store_->Head(base_.name, &found);
+  if (looked.code() != Code::kNotFound) RETURN_IF_ERROR(looked);
+  bool ours = looked.ok() && found.etag != expected_ &&
+              std::count(doubtful_sizes_.begin(), doubtful_sizes_.end(), found.size) > 0;
+  if (ours) {
+    const auto sent = std::string_view(*buffer_).substr(0, found.size - plan_.copied);
+    RETURN_IF_ERROR(store_->EndsWith(found, plan_.copied, sent, &ours));
   }
-  doubt_.reset();
+  if (ours) Continue(found.size, found.etag);
+  doubtful_sizes_.clear();
   return {};
+}
+
+void Writer::Continue(uint64_t size, const std::string& etag) {
+  base_.size = size;
+  base_.etag = etag;
+  expected_ = etag;
+  if (listed_) listed_->Stored(base_.name);
 }
 
 Status Writer::Commit() {
@@ -182,33 +230,48 @@ Status Writer::Commit() {
 }
 
 Status Writer::Publish() {
-  if (doubt_) RETURN_IF_ERROR(SettleDoubt());
-  if (!upload_ && base_.size == 0) {
-    RETURN_IF_ERROR(
-        store_->Put(base_.name, {buffer_, *buffer_}, base_.metadata, kAnything, &base_.etag));
-  } else if (size_ > base_.size) {
-    RETURN_IF_ERROR(SendBuffer());
-    RETURN_IF_ERROR(upload_->Complete(&base_.etag));
+  std::string etag;
+  if (upload_ || plan_.copied > 0) {
+    RETURN_IF_ERROR(StartUpload());
+    RETURN_IF_ERROR(upload_->Complete({buffer_, *buffer_}, expected_, &etag));
     upload_.reset();
-    parts_sent_ = 0;
+  } else {
+    RETURN_IF_ERROR(PutWhole(&etag));
   }
-  dirty_ = placeholder_ = false;
-  if (size_ >= kSmallestPart) {
-    base_.size = size_;
-    buffer_ = std::make_shared<std::string>();
+  dirty_ = false;
+  Continue(size_, etag);
+  plan_ = PlanAppend(size_, store_->options().part_size);
+  if (plan_.copied > 0) {
+    const std::string end = end_of_last_part_.append(LastBytes(*buffer_, kMostParts));
+    buffer_ = std::make_shared<std::string>(LastBytes(end, size_ - plan_.copied));
   }
+  end_of_last_part_.clear();
   return {};
 }
 
-void Writer::Discard() {
+Status Writer::PutWhole(std::string* etag) {
+  RETURN_IF_ERROR(SettleDoubt());
+  const Body body{buffer_, *buffer_};
+  Status status = store_->Put(base_.name, body, base_.metadata, expected_, etag);
+  // A condition needs the right to read, which a file that was not opened to append does not.
+  if (expected_ && mode_ != WriteMode::kAppend && status.code() == Code::kPermissionDenied) {
+    return store_->Put(base_.name, body, base_.metadata, kAnything, etag);
+  }
+  return status;
+}
+
+Status Writer::Finish() {
+  closed_ = true;
+  RETURN_IF_ERROR(Commit());
+  Release();
+  return {};
+}
+
+void Writer::Release() {
+  dirty_ = false;
   upload_.reset();
   buffer_.reset();
-  // An empty file must not pass for the one that failed. A store that cannot be
-  // reached keeps it, and the caller has the failure to go by.
-  ObjectInfo object;
-  if (placeholder_ && store_->Head(base_.name, &object).ok() && object.size == 0) {
-    static_cast<void>(store_->Delete(base_.name));
-  }
+  if (listed_) listed_->Withdraw();
 }
 
 }  // namespace s3e

@@ -7,10 +7,12 @@
 
 #include "common/entry.h"
 #include "tf_s3e_filesystem/native/filesystem/lookup.h"
+#include "tf_s3e_filesystem/native/filesystem/lost_writes.h"
 #include "tf_s3e_filesystem/native/filesystem/transfer.h"
 #include "tf_s3e_filesystem/native/filesystem/tree.h"
 #include "tf_s3e_filesystem/native/filesystem/writer.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
+#include "tf_s3e_filesystem/native/store/attributes.h"
 #include "tf_s3e_filesystem/native/store/commits.h"
 
 namespace s3e {
@@ -53,11 +55,20 @@ TF_INGEST_ENTRY(s3e_stat) {
 }
 
 TF_INGEST_ENTRY(s3e_list) {
-  const Selection selection{request["recursive"].flag(), "", request["start_after"].string()};
+  const Selection selection{request["recursive"].flag(), "", request["start_after"].string(),
+                            static_cast<size_t>(request["enough"].integer(0))};
   std::vector<Entry> entries;
   At(request,
      [&](const Location& at) { return ListFolder(*at.store, at.path, selection, &entries); });
   return Describe(entries);
+}
+
+TF_INGEST_ENTRY(s3e_has_kms_key) {
+  ObjectInfo object;
+  AtFile(request, [&](const ObjectStore& store, const ObjectName& name) {
+    return store.Head(name, &object);
+  });
+  return HasEncryption(object.metadata);
 }
 
 TF_INGEST_ENTRY(s3e_read_whole) {
@@ -139,9 +150,10 @@ TF_INGEST_ENTRY(s3e_writer_abort) {
   return {};
 }
 
-TF_INGEST_ENTRY(s3e_writer_free) {
-  delete &WriterOf(request);
-  return {};
-}
+TF_INGEST_EXPORT void s3e_writer_free(Writer* writer) { delete writer; }
+
+TF_INGEST_EXPORT void s3e_report_lost_write(const char* cause) { ReportLostWrite(cause); }
+
+TF_INGEST_ENTRY(s3e_any_write_was_lost) { return AnyWriteWasLost(); }
 
 }  // namespace s3e

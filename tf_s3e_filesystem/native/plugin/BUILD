@@ -6,12 +6,12 @@ cc_library(
     ]),
     visibility = ["//tf_s3e_filesystem:__pkg__"],
     deps = [
+        "//common:entry",
         "//common:export",
         "//common:tensorflow_api",
         "//tf_s3e_filesystem/native/base",
         "//tf_s3e_filesystem/native/filesystem",
         "//tf_s3e_filesystem/native/runtime",
-        "//tf_s3e_filesystem/native/runtime:last_error",
     ],
     alwayslink = True,
 )

@@ -2,7 +2,11 @@
 
 #include <cstdlib>
 #include <memory>
+#include <string>
+#include <utility>
 
+#include "tf_s3e_filesystem/native/filesystem/lookup.h"
+#include "tf_s3e_filesystem/native/filesystem/open_files.h"
 #include "tf_s3e_filesystem/native/filesystem/writer.h"
 #include "tf_s3e_filesystem/native/plugin/reporting.h"
 #include "tf_s3e_filesystem/native/plugin/tables.h"
@@ -10,8 +14,13 @@
 namespace s3e {
 namespace {
 
-Reader* ReaderOf(const TF_RandomAccessFile* file) {
-  return static_cast<Reader*>(file->plugin_file);
+struct Readable {
+  std::string url;
+  std::unique_ptr<Reader> reader;
+};
+
+Readable* ReadableOf(const TF_RandomAccessFile* file) {
+  return static_cast<Readable*>(file->plugin_file);
 }
 
 Writer* WriterOf(const TF_WritableFile* file) { return static_cast<Writer*>(file->plugin_file); }
@@ -30,15 +39,36 @@ Region* RegionOf(const TF_ReadOnlyMemoryRegion* region) {
 
 void OpenReadable(const TF_Filesystem*, const char* url, TF_RandomAccessFile* file,
                   TF_Status* status) {
-  std::unique_ptr<Reader> reader;
-  Report(status, [&] { return OpenForReading(url, &reader); });
-  file->plugin_file = reader.release();
+  Report(status, [&] {
+    auto readable = std::make_unique<Readable>(Readable{url, nullptr});
+    RETURN_IF_ERROR(OpenForReading(url, &readable->reader));
+    file->plugin_file = readable.release();
+    return Status();
+  });
+}
+
+// A file that this process has yet to flush is empty, and an empty object may mark a folder.
+Status ReadAsFile(const Readable& file, uint64_t offset, size_t size, char* out, size_t* read) {
+  Status status = file.reader->Read(offset, size, out, read);
+  if (status.code() == Code::kNotFound && AnyUnstoredFile()) {
+    return RunAt(file.url, [&](const Location& at) {
+      return UnstoredFiles(*at.store, {at.path.bucket, at.path.key}).empty() ? status : Status();
+    });
+  }
+  if (!status.ok() || offset > 0 || size == 0 || *read > 0) return status;
+  return RunAt(file.url, [](const Location& at) {
+    bool is_folder = false;
+    const Status listed = IsFolder(*at.store, at.path, &is_folder);
+    if (listed.code() != Code::kPermissionDenied) RETURN_IF_ERROR(listed);
+    return is_folder ? IsAFolder(at.path) : Status();
+  });
 }
 
 int64_t Read(const TF_RandomAccessFile* file, uint64_t offset, size_t size, char* out,
              TF_Status* status) {
   size_t read = 0;
-  if (!Report(status, [&] { return ReaderOf(file)->Read(offset, size, out, &read); })) return -1;
+  if (!Report(status, [&] { return ReadAsFile(*ReadableOf(file), offset, size, out, &read); }))
+    return -1;
   if (read < size)
     plugin_api.TF_SetStatus(status, TF_OUT_OF_RANGE, "Read past the end of the file");
   return static_cast<int64_t>(read);
@@ -85,7 +115,7 @@ void OpenRegion(const TF_Filesystem*, const char* url, TF_ReadOnlyMemoryRegion* 
 
 TF_RandomAccessFileOps RandomAccessFileTable() {
   TF_RandomAccessFileOps table{};
-  table.cleanup = [](TF_RandomAccessFile* file) { delete ReaderOf(file); };
+  table.cleanup = [](TF_RandomAccessFile* file) { delete ReadableOf(file); };
   table.read = Read;
   return table;
 }

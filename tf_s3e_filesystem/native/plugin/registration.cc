@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "common/entry.h"
 #include "common/export.h"
 #include "tf_s3e_filesystem/native/plugin/reporting.h"
 #include "tf_s3e_filesystem/native/plugin/tables.h"
@@ -45,12 +46,13 @@ void Describe(const char* scheme, TF_FilesystemPluginOps* ops) {
 
 // Comes before TF_InitPlugin, which has no way to fail. `offer_s3` is false where another plugin
 // owns that scheme.
-TF_INGEST_EXPORT int s3e_prepare_plugin(bool offer_s3) {
-  s3e::offer_s3 = offer_s3;
-  const char* missing = s3e::plugin_api.Resolve();
-  if (missing == nullptr) return 0;
-  return s3e::ReturnCode(
-      {s3e::Code::kUnimplemented, std::string("TensorFlow's C interface lacks ") + missing});
+TF_INGEST_ENTRY(s3e_prepare_plugin) {
+  s3e::offer_s3 = request["offer_s3"].flag();
+  if (const char* missing = s3e::plugin_api.Resolve()) {
+    throw tf_ingest::Error(s3e::Code::kUnimplemented,
+                           std::string("TensorFlow's C interface lacks ") + missing);
+  }
+  return {};
 }
 
 TF_INGEST_EXPORT void TF_InitPlugin(TF_FilesystemPluginInfo* info) {

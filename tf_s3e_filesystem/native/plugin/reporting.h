@@ -7,7 +7,6 @@
 #include "tensorflow/c/tf_status.h"
 #include "tf_s3e_filesystem/native/base/interpreter.h"
 #include "tf_s3e_filesystem/native/base/status.h"
-#include "tf_s3e_filesystem/native/runtime/last_error.h"
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 
 namespace s3e {

@@ -6,17 +6,6 @@ package(default_visibility = [
 ])
 
 cc_library(
-    name = "last_error",
-    srcs = ["last_error.cc"],
-    hdrs = ["last_error.h"],
-    deps = [
-        "//common:export",
-        "//tf_s3e_filesystem/native/base",
-    ],
-    alwayslink = True,
-)
-
-cc_library(
     name = "runtime",
     srcs = [
         "process_api.cc",
@@ -26,7 +15,6 @@ cc_library(
     ],
     hdrs = ["runtime.h"],
     deps = [
-        ":last_error",
         "//common:entry",
         "//common:export",
         "//tf_s3e_filesystem/native/base",

@@ -1,5 +1,7 @@
 #include "tf_s3e_filesystem/native/store/multipart_upload.h"
 
+#include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <condition_variable>
 #include <cstdio>
@@ -12,7 +14,7 @@
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
-#include "tf_s3e_filesystem/native/store/part_plan.h"
+#include "tf_s3e_filesystem/native/store/part_copy.h"
 
 namespace s3e {
 namespace {
@@ -46,14 +48,19 @@ struct MultipartUpload::Parts {
     if (etag.empty()) etag = reply.Header("etag");
     if (!reply.status.ok()) Fail(reply.status);
     const std::lock_guard lock(mutex);
-    etags[index] = etag;
+    receipts[index] = {std::string(etag), std::string(reply.Header("x-amz-checksum-crc32"))};
     in_flight.erase(index);
     changed.notify_all();
   }
 
   std::mutex mutex;
   std::condition_variable changed;
-  std::vector<std::string> etags;
+  struct Receipt {
+    std::string etag;
+    // Empty from a store that ignores them, and may refuse to be told them again.
+    std::string crc32;
+  };
+  std::vector<Receipt> receipts;
   std::map<size_t, std::shared_ptr<Cancellation>> in_flight;
   Status failure;
 };
@@ -77,13 +84,29 @@ MultipartUpload::~MultipartUpload() {
   }
 }
 
-Status MultipartUpload::Start(const Headers& metadata, const ObjectInfo* base) {
+Status MultipartUpload::Start(const Headers& metadata, const ObjectInfo& base, PartPlan plan,
+                              bool may_relay) {
+  // Completing needs the CRC32 of every part, and not every store gives one for a copied part.
+  uses_crc32_ = store_->options().checksums && !store_->lacks().crc32 && plan.copied == 0;
+  Status created = Create(metadata);
+  if (created.code() == Code::kUnimplemented && std::exchange(uses_crc32_, false)) {
+    created = Create(metadata);
+  }
+  RETURN_IF_ERROR(created);
+  for (uint64_t offset = 0; offset < plan.copied; offset += plan.part_size) {
+    const ByteRange range{offset, std::min(plan.part_size, plan.copied - offset)};
+    RETURN_IF_ERROR(SendPart(range.length, store_->lacks().part_copy, [&](const auto&... to) {
+      CopyPart({store_, base, range, name_, may_relay}, to...);
+    }));
+  }
+  return {};
+}
+
+Status MultipartUpload::Create(const Headers& metadata) {
   Request request = store_->ObjectRequest("POST", name_);
   request.query = "uploads=";
   request.document = "InitiateMultipartUploadResult";
   store_->DescribeNewObject(metadata, &request);
-  // Completing needs the CRC32 of every part, and not every store gives one for a copied part.
-  uses_crc32_ = store_->options().checksums && base == nullptr;
   if (uses_crc32_) request.headers.emplace_back("x-amz-checksum-algorithm", "CRC32");
   const Reply reply = store_->Send(std::move(request));
   RETURN_IF_ERROR(reply.status);
@@ -92,47 +115,28 @@ Status MultipartUpload::Start(const Headers& metadata, const ObjectInfo* base) {
     return {Code::kInternal, name_.Url() + ": the store gave no upload id"};
   }
   query_ = "uploadId=" + EncodeParameter(id);
-  return base == nullptr ? Status() : AddCopy(*base);
-}
-
-Status MultipartUpload::AddPart(Body body) {
-  const uint64_t weight = std::max<uint64_t>(body.bytes.size(), store_->options().part_size);
-  Request request = store_->UploadRequest(name_, std::move(body));
-  if (uses_crc32_) {
-    crc32s_.push_back(Crc32Checksum(request.body.bytes));
-    request.headers.emplace_back("x-amz-checksum-crc32", crc32s_.back());
-  } else if (store_->options().checksums) {
-    request.headers.emplace_back("content-md5", Base64(Md5(request.body.bytes)));
-  }
-  return SendPart(std::move(request), weight);
-}
-
-Status MultipartUpload::AddCopy(const ObjectInfo& source) {
-  const uint64_t part_size = store_->options().part_size;
-  uint64_t offset = 0;
-  for (const uint64_t size : CopiedPartSizes(source.size, part_size)) {
-    Request request = store_->CopyRequest(source, name_);
-    request.document = "CopyPartResult";
-    // S3 refuses a range on a source of exactly the smallest part's size.
-    if (size < source.size) {
-      request.headers.emplace_back(
-          "x-amz-copy-source-range",
-          "bytes=" + std::to_string(offset) + "-" + std::to_string(offset + size - 1));
-    }
-    RETURN_IF_ERROR(SendPart(std::move(request), part_size));
-    offset += size;
-  }
   return {};
 }
 
-Status MultipartUpload::SendPart(Request request, uint64_t weight) {
+Status MultipartUpload::AddPart(Body body) {
+  Request request = store_->UploadRequest(name_, std::move(body));
+  store_->AddChecksum(uses_crc32_, &request);
+  return SendPart(request.body.bytes.size(), true,
+                  [&](const std::string& query, const auto& cancellation, const auto& done) {
+                    request.query = query;
+                    SendWithRetries(store_->client(), std::move(request), cancellation, done);
+                  });
+}
+
+Status MultipartUpload::SendPart(uint64_t size, bool held, const Sender& send) {
+  const uint64_t weight = std::max(held ? size : 0, store_->options().part_size);
   PartGate& gate = store_->gate();
   ForegroundWatch watch;
   while (!gate.TryEnter(weight)) {
     if (watch.Interrupted()) return Cancelled().WithContext(name_.Url());
   }
   std::unique_lock lock(parts_->mutex);
-  const size_t index = parts_->etags.size();
+  const size_t index = count_;
   if (parts_->failure.ok() && index == kMostParts) {
     parts_->failure = {Code::kResourceExhausted,
                        name_.Url() + " needs more than S3's 10,000 parts"};
@@ -142,16 +146,17 @@ Status MultipartUpload::SendPart(Request request, uint64_t weight) {
     return parts_->failure;
   }
   const auto cancellation = std::make_shared<Cancellation>();
-  parts_->etags.emplace_back();
+  parts_->receipts.emplace_back();
   parts_->in_flight[index] = cancellation;
   lock.unlock();
 
-  request.query = "partNumber=" + std::to_string(index + 1) + "&" + query_;
-  SendWithRetries(store_->client(), std::move(request), cancellation,
-                  [store = store_, parts = parts_, index, weight](const Reply& reply) {
-                    parts->OnReply(index, reply);
-                    store->gate().Leave(weight);
-                  });
+  ++count_;
+  size_ += size;
+  send("partNumber=" + std::to_string(count_) + "&" + query_, cancellation,
+       [store = store_, parts = parts_, index, weight](const Reply& reply) {
+         parts->OnReply(index, reply);
+         store->gate().Leave(weight);
+       });
   return {};
 }
 
@@ -168,58 +173,49 @@ Status MultipartUpload::WaitForParts() {
   }
 }
 
-Status MultipartUpload::Complete(std::string* etag) {
+Status MultipartUpload::Complete(const Body& last, const Expected& expected, std::string* etag) {
+  if (!last.bytes.empty()) RETURN_IF_ERROR(AddPart(last));
   RETURN_IF_ERROR(WaitForParts());
   std::string xml = "<CompleteMultipartUpload>";
-  for (size_t i = 0; i < parts_->etags.size(); ++i) {
-    xml += "<Part>" + XmlLeaf("PartNumber", std::to_string(i + 1)) +
-           XmlLeaf("ETag", parts_->etags[i]) +
-           (uses_crc32_ ? XmlLeaf("ChecksumCRC32", crc32s_[i]) : "") + "</Part>";
+  for (size_t i = 0; i < count_; ++i) {
+    const auto& [part_etag, crc32] = parts_->receipts[i];
+    xml += "<Part>" + XmlLeaf("PartNumber", std::to_string(i + 1)) + XmlLeaf("ETag", part_etag) +
+           (uses_crc32_ && !crc32.empty() ? XmlLeaf("ChecksumCRC32", crc32) : "") + "</Part>";
   }
   Request request = store_->ObjectRequest("POST", name_);
   request.query = query_;
   request.body = Body::Of(xml + "</CompleteMultipartUpload>");
   request.document = "CompleteMultipartUploadResult";
   request.patience = ObjectStore::kWritePatience;
-  const Reply reply = store_->Send(std::move(request));
+  const Reply reply = store_->SendIf(expected, std::move(request));
   ObjectInfo object;
   object.etag = reply.document.Text("ETag");
-  // An attempt whose reply was lost may have used the upload up.
-  const bool done_earlier = reply.attempts > 1 && reply.ErrorCode() == "NoSuchUpload" &&
-                            store_->Head(name_, &object).ok() && IsMadeOf(object, PartsDigest());
-  if (!done_earlier) RETURN_IF_ERROR(reply.status);
+  bool done = reply.status.ok();
+  // An attempt whose reply was lost may have completed the upload.
+  if (reply.attempts > 1 &&
+      (reply.ErrorCode() == "NoSuchUpload" || reply.status.error_number() == ESTALE) &&
+      store_->Head(name_, &object).ok()) {
+    done = IsMadeOfParts(object);
+    // Some stores make their ETags in another way.
+    if (!done && expected && reply.ErrorCode() == "NoSuchUpload") {
+      RETURN_IF_ERROR(store_->EndsWith(object, size_ - last.bytes.size(), last.bytes, &done));
+    }
+  }
+  if (!done && reply.ErrorCode() == "InvalidPart" && count_ > kEqualParts) {
+    return reply.status.WithContext("a store that wants equal parts needs a larger part_size");
+  }
+  if (!done) return reply.status;
   *etag = object.etag;
   query_.clear();
   return {};
 }
 
-std::string MultipartUpload::PartsDigest() const {
-  const std::lock_guard lock(parts_->mutex);
+bool MultipartUpload::IsMadeOfParts(const ObjectInfo& object) const {
   std::string digests;
-  for (const std::string& part : parts_->etags) {
-    digests += FromHex(BareEtag(part));
-  }
-  return Md5(digests);
-}
-
-bool IsMadeOf(const ObjectInfo& object, const std::string& parts_digest) {
+  for (const auto& receipt : parts_->receipts) digests += FromHex(BareEtag(receipt.etag));
   // Such an ETag is the MD5 of the parts' ETags, a dash and their number.
   const std::string_view found = BareEtag(object.etag);
-  return FromHex(found.substr(0, found.find('-'))) == parts_digest;
-}
-
-Status CopyObject(const std::shared_ptr<const ObjectStore>& store, const ObjectInfo& source,
-                  const ObjectName& target) {
-  if (source.size <= store->options().part_size) {
-    return store->CopyWhole(source, target);
-  }
-  // Unlike a whole copy, parts do not bring the metadata along.
-  ObjectInfo described;
-  RETURN_IF_ERROR(store->Head(source.name, &described));
-  MultipartUpload upload(store, target);
-  RETURN_IF_ERROR(upload.Start(described.metadata, &source));
-  std::string etag;
-  return upload.Complete(&etag);
+  return FromHex(found.substr(0, found.find('-'))) == Md5(digests);
 }
 
 }  // namespace s3e

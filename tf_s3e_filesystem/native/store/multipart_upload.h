@@ -4,13 +4,14 @@
 #define TF_S3E_FILESYSTEM_NATIVE_STORE_MULTIPART_UPLOAD_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "tf_s3e_filesystem/native/base/status.h"
 #include "tf_s3e_filesystem/native/client/protocol/message.h"
 #include "tf_s3e_filesystem/native/store/object_store.h"
+#include "tf_s3e_filesystem/native/store/part_plan.h"
 
 namespace s3e {
 
@@ -23,44 +24,41 @@ class MultipartUpload {
   MultipartUpload& operator=(const MultipartUpload&) = delete;
   ~MultipartUpload();
 
-  // Unless `base` is null, the object starts with that version of it, copied inside the store. It
-  // must be at least kSmallestPart long.
-  Status Start(const Headers& metadata, const ObjectInfo* base);
+  // The object starts with `plan.copied` bytes of that version of `base`. See part_copy.h for
+  // `may_relay`.
+  Status Start(const Headers& metadata, const ObjectInfo& base, PartPlan plan, bool may_relay);
 
   // Waits only for room among the parts in flight. Reports the failure
   // of any earlier part.
   Status AddPart(Body body);
 
-  // Sets `etag` only on success.
-  Status Complete(std::string* etag);
+  Status WaitForParts();
 
-  // For IsMadeOf, to learn later whether a Complete that gave no answer took effect.
-  std::string PartsDigest() const;
+  // Adds `last` unless it is empty. Sets `etag` only on success.
+  Status Complete(const Body& last, const Expected& expected, std::string* etag);
+
+  uint64_t parts() const { return count_; }
 
  private:
   struct Parts;
+  using Sender = std::function<void(const std::string& query, const std::shared_ptr<Cancellation>&,
+                                    const ReplyHandler&)>;
 
-  Status AddCopy(const ObjectInfo& source);
-  // `weight` is what the part counts for in the store's gate.
-  Status SendPart(Request request, uint64_t weight);
-  Status WaitForParts();
+  Status Create(const Headers& metadata);
+  // A part whose bytes are `held` in memory counts for all of them in the store's gate.
+  Status SendPart(uint64_t size, bool held, const Sender& send);
+  bool IsMadeOfParts(const ObjectInfo& object) const;
 
   const std::shared_ptr<const ObjectStore> store_;
   const ObjectName name_;
   const std::shared_ptr<Parts> parts_;
   // "uploadId=...", or empty when no upload is open.
   std::string query_;
-  // Whether the upload was declared to have a CRC32 for each part, and those so far.
+  // Whether the upload was declared to have a CRC32 for each part.
   bool uses_crc32_ = false;
-  std::vector<std::string> crc32s_;
+  uint64_t count_ = 0;
+  uint64_t size_ = 0;
 };
-
-// Whether `object` is the one that an upload's parts make.
-bool IsMadeOf(const ObjectInfo& object, const std::string& parts_digest);
-
-// Copies inside the store: in parts, if `source` is larger than one.
-Status CopyObject(const std::shared_ptr<const ObjectStore>& store, const ObjectInfo& source,
-                  const ObjectName& target);
 
 }  // namespace s3e
 

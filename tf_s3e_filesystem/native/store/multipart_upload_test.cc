@@ -52,7 +52,7 @@ class Uploads : public testing::Test {
     for (std::thread& thread : threads) {
       thread = std::thread([&] {
         MultipartUpload upload(store, {"b", key});
-        ASSERT_TRUE(upload.Start({}, nullptr).ok());
+        ASSERT_TRUE(upload.Start({}, {}, {}, false).ok());
         for (int i = 0; i < kParts; ++i) {
           if (!upload.AddPart(Body::Of(std::string(kPartBytes, 'x'))).ok()) break;
         }
@@ -70,7 +70,7 @@ class Uploads : public testing::Test {
 TEST_F(Uploads, CompleteWithEveryPart) {
   Send("k", [](MultipartUpload& upload) {
     std::string etag;
-    EXPECT_TRUE(upload.Complete(&etag).ok());
+    EXPECT_TRUE(upload.Complete({}, kAnything, &etag).ok());
     EXPECT_EQ(etag, "whole");
   });
   EXPECT_EQ(completed_, kThreads);
@@ -85,7 +85,7 @@ TEST_F(Uploads, AreAbortedIfDroppedWithPartsInFlight) {
 TEST_F(Uploads, ReportARefusedPartAndAreAborted) {
   Send("refused", [](MultipartUpload& upload) {
     std::string etag;
-    EXPECT_EQ(upload.Complete(&etag).code(), Code::kPermissionDenied);
+    EXPECT_EQ(upload.Complete({}, kAnything, &etag).code(), Code::kPermissionDenied);
   });
   EXPECT_EQ(completed_, 0);
   EXPECT_EQ(aborted_, kThreads);

@@ -4,19 +4,15 @@
 #include <cerrno>
 #include <utility>
 
+#include "tf_s3e_filesystem/native/client/protocol/address.h"
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
 #include "tf_s3e_filesystem/native/prefetch/reader.h"
+#include "tf_s3e_filesystem/native/store/attributes.h"
 
 namespace s3e {
 namespace {
-
-bool IsMetadata(std::string_view header) {
-  return StartsWith(header, "x-amz-meta-") || header == "content-type" ||
-         header == "content-encoding" || header == "content-language" ||
-         header == "content-disposition" || header == "cache-control";
-}
 
 void Append(const Headers& more, Headers* headers) {
   headers->insert(headers->end(), more.begin(), more.end());
@@ -54,20 +50,25 @@ bool FitsXml(const std::string& key) {
 }
 
 ObjectInfo Described(const ObjectName& name, uint64_t size, const Reply& reply) {
-  ObjectInfo info{
-      name, size, std::string(reply.Header("etag")), ParseTime(reply.Header("last-modified")), {}};
-  for (const auto& header : reply.headers) {
-    if (IsMetadata(header.first)) info.metadata.push_back(header);
-  }
-  return info;
+  return {name,
+          size,
+          std::string(reply.Header("etag")),
+          ParseTime(reply.Header("last-modified")),
+          AttributesOf(reply),
+          ParseNumber(reply.Header("x-amz-tagging-count")).value_or(0) > 0};
 }
+
+}  // namespace
 
 Status Changed(const ObjectName& name) {
   return {Code::kFailedPrecondition, name.Url() + " was changed or deleted by another writer",
           ESTALE};
 }
 
-}  // namespace
+std::string RangeText(ByteRange range) {
+  return "bytes=" + std::to_string(range.offset) + "-" +
+         std::to_string(range.offset + range.length - 1);
+}
 
 Headers::value_type ConditionHeader(const std::string& expected) {
   if (expected.empty()) return {"if-none-match", "*"};
@@ -82,15 +83,24 @@ Reply ObjectStore::Send(Request request) const {
   return reply;
 }
 
+std::string ObjectStore::Endpoint() const {
+  const EndpointConfig& endpoint = client_->config().endpoint;
+  return Url(endpoint.origin) + endpoint.base_path;
+}
+
+Status ObjectStore::Check(const ObjectName& name, const std::string& expected) const {
+  ObjectInfo found;
+  Status looked = Head(name, &found);
+  if (looked.code() == Code::kPermissionDenied) return {};
+  if (!looked.ok() && looked.code() != Code::kNotFound) return looked;
+  return BareEtag(found.etag) == BareEtag(expected) ? Status() : Changed(name);
+}
+
 Reply ObjectStore::SendIf(const Expected& expected, Request request) const {
   if (!expected) return Send(std::move(request));
   const ObjectName name{request.bucket, request.key};
-  ObjectInfo found;
-  const Status looked = Head(name, &found);
-  if (looked.ok() || looked.code() == Code::kNotFound) {
-    if (BareEtag(found.etag) != BareEtag(*expected)) return Reply::Failure(Changed(name));
-  } else if (looked.code() != Code::kPermissionDenied) {
-    return Reply::Failure(looked);
+  if (Status status = Check(name, *expected); !status.ok()) {
+    return Reply::Failure(std::move(status));
   }
   request.headers.push_back(ConditionHeader(*expected));
   Reply reply = Send(request);
@@ -114,8 +124,7 @@ Request ObjectStore::ObjectRequest(const char* method, const ObjectName& name) c
 Request ObjectStore::RangeRequest(const ObjectInfo& object, ByteRange range) const {
   Request request = ObjectRequest("GET", object.name);
   request.headers.emplace_back("if-match", object.etag);
-  request.headers.emplace_back("range", "bytes=" + std::to_string(range.offset) + "-" +
-                                            std::to_string(range.offset + range.length - 1));
+  request.headers.emplace_back("range", RangeText(range));
   return request;
 }
 
@@ -143,7 +152,14 @@ Request ObjectStore::CopyRequest(const ObjectInfo& source, const ObjectName& tar
 
 void ObjectStore::DescribeNewObject(const Headers& metadata, Request* request) const {
   Append(metadata, &request->headers);
-  Append(options_.encryption_headers, &request->headers);
+  if (!HasEncryption(metadata)) Append(options_.encryption_headers, &request->headers);
+}
+
+void ObjectStore::AddChecksum(bool crc32, Request* request) const {
+  if (!options_.checksums) return;
+  const std::string_view bytes = request->body.bytes;
+  request->headers.emplace_back(crc32 ? "x-amz-checksum-crc32" : "content-md5",
+                                crc32 ? Crc32Checksum(bytes) : Base64(Md5(bytes)));
 }
 
 Status ObjectStore::Head(const ObjectName& name, ObjectInfo* info) const {
@@ -154,6 +170,18 @@ Status ObjectStore::Head(const ObjectName& name, ObjectInfo* info) const {
     return {Code::kInternal, name.Url() + ": the reply to HEAD gives no size"};
   }
   *info = Described(name, *size, reply);
+  return {};
+}
+
+Status ObjectStore::FetchTags(ObjectInfo* object) const {
+  if (!object->has_tags) return {};
+  Request request = ObjectRequest("GET", object->name);
+  request.headers.clear();
+  request.query = "tagging=";
+  request.document = "Tagging";
+  const Reply reply = Send(std::move(request));
+  RETURN_IF_ERROR(reply.status.WithContext("reading the tags"));
+  object->metadata.push_back(TagsHeader(reply.document));
   return {};
 }
 
@@ -223,12 +251,18 @@ Status ObjectStore::List(const ListQuery& query, const std::function<bool(ListPa
 
 Status ObjectStore::Put(const ObjectName& name, const Body& body, const Headers& metadata,
                         const Expected& expected, std::string* etag) const {
-  Request request = UploadRequest(name, body);
-  if (options_.checksums) {
-    request.headers.emplace_back("x-amz-checksum-crc32", Crc32Checksum(body.bytes));
+  const auto send = [&](bool crc32) {
+    Request request = UploadRequest(name, body);
+    AddChecksum(crc32, &request);
+    DescribeNewObject(metadata, &request);
+    return SendIf(expected, std::move(request));
+  };
+  const bool crc32 = options_.checksums && !lacks_.crc32;
+  Reply reply = send(crc32);
+  if (crc32 && reply.status.code() == Code::kUnimplemented) {
+    reply = send(false);
+    if (reply.status.ok()) lacks_.crc32 = true;
   }
-  DescribeNewObject(metadata, &request);
-  const Reply reply = SendIf(expected, std::move(request));
   if (reply.status.ok()) *etag = reply.Header("etag");
   if (reply.attempts == 1 || reply.status.error_number() != ESTALE) return reply.status;
 
@@ -246,17 +280,10 @@ Status ObjectStore::Put(const ObjectName& name, const Body& body, const Headers&
   return {};
 }
 
-Status ObjectStore::CopyWhole(const ObjectInfo& source, const ObjectName& target) const {
-  Request request = CopyRequest(source, target);
-  request.document = "CopyObjectResult";
-  DescribeNewObject({}, &request);
-  return Send(std::move(request)).status;
-}
-
-Status ObjectStore::Delete(const ObjectName& name) const {
+Status ObjectStore::Delete(const ObjectName& name, const Expected& expected) const {
   Request request = ObjectRequest("DELETE", name);
   request.headers.clear();
-  const Reply reply = Send(std::move(request));
+  const Reply reply = SendIf(expected, std::move(request));
   return reply.ErrorCode() == "NoSuchKey" ? Status() : reply.status;
 }
 

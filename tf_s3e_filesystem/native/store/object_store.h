@@ -4,6 +4,7 @@
 #ifndef TF_S3E_FILESYSTEM_NATIVE_STORE_OBJECT_STORE_H_
 #define TF_S3E_FILESYSTEM_NATIVE_STORE_OBJECT_STORE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -35,10 +36,18 @@ struct UploadOptions {
 struct ObjectInfo {
   ObjectName name;
   uint64_t size = 0;
-  std::string etag;
+  std::string etag = {};
   int64_t mtime_ns = 0;
-  // Content-Type, x-amz-meta-* and the like. A listing leaves it empty.
-  Headers metadata;
+  // See attributes.h. A listing leaves these two empty.
+  Headers metadata = {};
+  bool has_tags = false;
+};
+
+// What a store has turned out not to implement.
+struct Lacks {
+  std::atomic<bool> crc32{false};
+  std::atomic<bool> conditional_part_copy{false};
+  std::atomic<bool> part_copy{false};
 };
 
 // What a key must hold for a write to go ahead: the object with that ETag, or none if it is empty.
@@ -47,6 +56,11 @@ using Expected = std::optional<std::string>;
 inline constexpr std::nullopt_t kAnything = std::nullopt;
 
 Headers::value_type ConditionHeader(const std::string& expected);
+// That failure.
+Status Changed(const ObjectName& name);
+
+// As in a Range header.
+std::string RangeText(ByteRange range);
 
 struct ListQuery {
   std::string bucket;
@@ -72,6 +86,9 @@ class ObjectStore {
 
   Status Head(const ObjectName& name, ObjectInfo* info) const;
 
+  // Adds its tags, if it has any, to the metadata of an object that Head described.
+  Status FetchTags(ObjectInfo* object) const;
+
   // In one request, so only for a small object.
   Status ReadWhole(const ObjectName& name, ObjectInfo* info, std::string* bytes) const;
 
@@ -89,17 +106,15 @@ class ObjectStore {
   Status Put(const ObjectName& name, const Body& body, const Headers& metadata,
              const Expected& expected, std::string* etag) const;
 
-  // Copies that version of `source`, which a listing may have described, in one
-  // request.
-  Status CopyWhole(const ObjectInfo& source, const ObjectName& target) const;
-
   // Succeeds if there was no such object.
-  Status Delete(const ObjectName& name) const;
+  Status Delete(const ObjectName& name, const Expected& expected = kAnything) const;
 
   // Goes on past keys that are refused. Leaves in `keys` those that remain.
   Status DeleteMany(const std::string& bucket, std::vector<std::string>* keys) const;
 
   const UploadOptions& options() const { return options_; }
+  // Tells stores apart.
+  std::string Endpoint() const;
 
   // The rest is for this folder's other files.
 
@@ -108,11 +123,17 @@ class ObjectStore {
   Request RangeRequest(const ObjectInfo& object, ByteRange range) const;
   Request UploadRequest(const ObjectName& name, Body body) const;
   Request CopyRequest(const ObjectInfo& source, const ObjectName& target) const;
+  // The settings give the encryption, unless `metadata` does.
   void DescribeNewObject(const Headers& metadata, Request* request) const;
+  // Of the body, unless checksums are off: a CRC32, or else the slower MD5.
+  void AddChecksum(bool crc32, Request* request) const;
+  // Fails as a write that expects this would. A key that may not be looked at passes.
+  Status Check(const ObjectName& name, const std::string& expected) const;
   Reply Send(Request request) const;
   // Looks first, because many stores ignore some conditions, or refuse them as not implemented.
   Reply SendIf(const Expected& expected, Request request) const;
   const std::shared_ptr<Client>& client() const { return client_; }
+  Lacks& lacks() const { return lacks_; }
   PartGate& gate() const { return gate_.Get(options_.part_size * options_.concurrency); }
 
   // A store may work for a while before it answers a write, and the kernel's
@@ -125,6 +146,7 @@ class ObjectStore {
 
   const std::shared_ptr<Client> client_;
   const UploadOptions options_;
+  mutable Lacks lacks_;
   mutable ProcessLocal<PartGate> gate_;
 };
 

@@ -2,32 +2,45 @@
 
 #include <gtest/gtest.h>
 
-#include <numeric>
-
 namespace s3e {
 namespace {
 
 constexpr uint64_t kTiB = uint64_t{1} << 40;
+constexpr uint64_t kPreferred[] = {kSmallestPart, kSmallestPart + 1, 8 << 20, kLargestPart};
 
-TEST(PartPlan, AStreamReachesFourTebibytesAfterAThousandCopiedParts) {
-  for (const uint64_t first : {kSmallestPart, uint64_t{8} << 20, kLargestPart}) {
+TEST(PartPlan, AStreamReachesFiveTebibytes) {
+  for (const uint64_t first : kPreferred) {
     uint64_t total = 0;
-    for (uint32_t part = 0; part < kMostParts - 1000; ++part) {
+    for (uint32_t part = 0; part < kMostParts; ++part) {
       ASSERT_LE(StreamedPartSize(first, part), kLargestPart);
       total += StreamedPartSize(first, part);
     }
-    EXPECT_GT(total, 4 * kTiB);
+    EXPECT_GT(total, 5 * kTiB);
+    EXPECT_EQ(StreamedPartSize(first, kEqualParts - 1), first);
   }
 }
 
-TEST(PartPlan, CopiedPartsCoverTheObjectInsideTheLimits) {
-  for (const uint64_t preferred : {kSmallestPart, uint64_t{8} << 20, kLargestPart}) {
-    for (uint64_t size = kSmallestPart; size < 48 * kTiB; size += size / 7 + 1) {
-      const auto sizes = CopiedPartSizes(size, preferred);
-      ASSERT_EQ(std::accumulate(sizes.begin(), sizes.end(), uint64_t{0}), size);
-      ASSERT_LE(sizes.size(), size < 4 * kTiB ? 1000 : kMostParts);
-      ASSERT_GE(sizes.back(), kSmallestPart);
-      ASSERT_LE(sizes.front(), kLargestPart);
+TEST(PartPlan, CopiesAndAppendsStayInsideTheLimits) {
+  for (const uint64_t preferred : kPreferred) {
+    for (uint64_t size = kSmallestPart; size < 5 * kTiB; size += size / 7 + 1) {
+      const PartPlan append = PlanAppend(size, preferred);
+      for (const PartPlan plan : {PlanCopy(size, preferred), append}) {
+        ASSERT_GE(plan.part_size, kSmallestPart);
+        ASSERT_LE(plan.part_size, kLargestPart);
+        ASSERT_LE(plan.copied / plan.part_size, 1024);
+      }
+      ASSERT_EQ(append.copied % append.part_size, 0);
+      ASSERT_LT(size - append.copied, 1024);
+    }
+  }
+}
+
+TEST(PartPlan, AnAppendNeverCopiesLessThanTheOneBefore) {
+  for (const uint64_t preferred : kPreferred) {
+    for (uint64_t step = preferred; step < 5 * kTiB; step *= 2) {
+      for (uint64_t size = step - 2048; size < step + 2048; ++size) {
+        ASSERT_LE(PlanAppend(size, preferred).copied, PlanAppend(size + 1, preferred).copied);
+      }
     }
   }
 }

@@ -1,0 +1,69 @@
+"""A write that fails in a file that was never closed makes the exit status non-zero."""
+
+import pytest
+
+from tools.link import Fault
+
+
+@pytest.fixture(autouse=True)
+def refusing(link):
+    link.inject(Fault("status", "PUT", "refused", status=403, code="AccessDenied", times=None))
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("s3e.open(url, 'wb').write(b'x')", 1),
+        ("file = s3e.open(url, 'w'); file.write('x')", 1),
+        ("s3e.open(url, 'wb').write(b'x'); sys.exit(7)", 7),
+        ("file = s3e.open(url, 'ab'); ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))", 1),
+        (
+            "job = multiprocessing.get_context('fork').Process(\n"
+            "    target=lambda: s3e.open(url, 'wb').write(b'x'))\n"
+            "job.start(); job.join(); sys.exit(10 + job.exitcode)",
+            11,
+        ),
+        ("with contextlib.suppress(OSError), s3e.open(url, 'w') as file: file.write('x')", 0),
+    ],
+)
+def test_files_from_open(stored, run_python, source, status):
+    start = (
+        "import contextlib, ctypes, multiprocessing, sys, tf_s3e_filesystem as s3e\n"
+        "url = sys.argv[1]; print('printed')\n"
+    )
+    result = run_python(start + source, stored.url("refused"), check=False)
+    assert (result.returncode, result.stdout) == (status, "printed\n"), result.stderr
+    assert ("refused: HTTP 403" in result.stderr) == (status != 0)
+
+
+def test_tensorflows_files(stored, run_python):
+    result = run_python(
+        """
+        import boto3, ctypes, sys
+        import tensorflow as tf, tf_s3e_filesystem
+
+        url = sys.argv[1]
+        tf.io.gfile.GFile(url + "refused-gfile", "w").write("x")
+        tf.io.TFRecordWriter(url + "refused-records").write(b"x")
+        kept = tf.io.TFRecordWriter(url + "refused-at-exit", "GZIP")
+        kept.write(b"x")
+        leaked = tf.io.gfile.GFile(url + "leaked", "w")
+        leaked.write("x")
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(leaked))
+        with tf.Graph().as_default():
+            events = tf.compat.v1.summary.FileWriter(url + "logs")
+        events.add_event(tf.compat.v1.Event(step=0))
+        events.flush()
+        (name,) = tf.io.gfile.glob(url + "logs/*")
+        boto3.client("s3").put_object(Bucket=url.split("/")[2], Key=name.split("/", 3)[3])
+        events.add_event(tf.compat.v1.Event(step=1))
+        events.close()
+        """,
+        stored.url(),
+        check=False,
+    )
+    assert result.returncode == 1
+    reports = [line for line in result.stderr.splitlines() if "no caller can be told" in line]
+    for name in ("refused-gfile", "refused-records", "refused-at-exit", "tfevents"):
+        assert sum(name in line for line in reports) == 1, result.stderr
+    assert stored.get("leaked") == b"x"
