@@ -17,6 +17,7 @@ _ROWS = {
     "parquet": "256MB",
     "cache": "2GiB",
     "writing": "1GiB",
+    "listing": "2MB",
     "first_record": "200MiB",
     "training": "128MiB",
 }

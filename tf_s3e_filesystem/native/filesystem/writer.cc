@@ -146,7 +146,7 @@ Status Writer::Prepare(const Path& path) {
   }
   if (entry.kind == Kind::kFolder) return IsAFolder(path);
   // Another writer of this process may have it open, and not yet stored.
-  const bool stored = entry.kind == Kind::kFile && !entry.object.etag.empty();
+  const bool stored = entry.object.size > 0 || !entry.object.etag.empty();
   if (mode_ == WriteMode::kAppend) expected_ = stored ? entry.object.etag : "";
   if (mode_ == WriteMode::kAppend && stored) {
     base_ = std::move(entry.object);
