@@ -5,6 +5,7 @@ import ctypes
 import enum
 import functools
 import importlib
+import logging
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -63,7 +64,11 @@ def _read_range(path: str, offset: int, length: int, out: int) -> None:
             done += count
 
 
-_served: dict[str, Callable[..., Any]] = {"read_range": _read_range}
+def _warn(message: str) -> None:
+    logging.getLogger("tf_arrow_ops").warning("%s", message)
+
+
+_served: dict[str, Callable[..., Any]] = {"read_range": _read_range, "warn": _warn}
 _HOST = Served(lambda function, **arguments: _served[function](**arguments))
 
 

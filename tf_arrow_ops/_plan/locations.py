@@ -31,6 +31,7 @@ def write_plan(plans: Sequence[FilePlan], read_mode: str) -> bytes:
                 "partition": partitions.setdefault(row, len(partitions)) if row else -1,
                 "dictionaries": plan.dictionaries.tobytes(),
                 "checksums": plan.checksums,
+                "compressed": plan.compressed,
                 "request": plan.request,
             }
         )

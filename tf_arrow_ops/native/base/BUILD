@@ -25,10 +25,7 @@ cc_library(
     name = "byte_source",
     srcs = ["byte_source.cc"],
     hdrs = ["byte_source.h"],
-    deps = [
-        ":base",
-        ":parallel_for",
-    ],
+    deps = [":base"],
 )
 
 cc_library(

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tf_arrow_ops/native/base/parallel_for.h"
-
 namespace tf_arrow {
 
 void ByteSource::Check(Range range) const {
@@ -13,14 +11,9 @@ void ByteSource::Check(Range range) const {
   }
 }
 
-Bytes ByteSource::Read(Range range) const {
+Bytes ByteSource::ReadOne(Range range, bool is_metadata) const {
   Check(range);
-  return range.length == 0 ? Bytes() : Fetch(range, false);
-}
-
-Bytes ByteSource::Peek(Range range) const {
-  Check(range);
-  return range.length == 0 ? Bytes() : Fetch(range, true);
+  return range.length == 0 ? Bytes() : Fetch({range}, is_metadata)[0];
 }
 
 std::vector<Bytes> ByteSource::ReadAll(const std::vector<Range>& ranges) const {
@@ -36,7 +29,9 @@ std::vector<Bytes> ByteSource::ReadAll(const std::vector<Range>& ranges) const {
   std::sort(order.begin(), order.end(),
             [&](size_t a, size_t b) { return ranges[a].offset < ranges[b].offset; });
 
-  const int64_t gap = Gap(total / static_cast<int64_t>(order.size()));
+  // The widest gap that is cheaper to read than to skip. Requests waste an eighth at most.
+  const int64_t mean_length = total / static_cast<int64_t>(order.size());
+  const int64_t gap = remote() ? 512 + mean_length / 8 : 8192 + mean_length / 2;
   std::vector<Range> spans;
   std::vector<size_t> span_of(ranges.size());
   for (const size_t i : order) {
@@ -45,14 +40,19 @@ std::vector<Bytes> ByteSource::ReadAll(const std::vector<Range>& ranges) const {
     span_of[i] = spans.size() - 1;
   }
 
-  constexpr int kRequestsAtOnce = 8;
-  std::vector<Bytes> fetched(spans.size());
-  ParallelFor(spans.size(), remote() ? kRequestsAtOnce : 1,
-              [&](size_t span) { fetched[span] = Fetch(spans[span], false); });
+  const std::vector<Bytes> fetched = Fetch(spans, false);
   for (const size_t i : order) {
     const size_t span = span_of[i];
     results[i] = fetched[span].Slice(ranges[i].offset - spans[span].offset, ranges[i].length);
   }
+  return results;
+}
+
+std::vector<Bytes> MemorySource::Fetch(const std::vector<Range>& ranges,
+                                       bool /*is_metadata*/) const {
+  std::vector<Bytes> results;
+  results.reserve(ranges.size());
+  for (const Range& range : ranges) results.push_back(bytes_.Slice(range.offset, range.length));
   return results;
 }
 

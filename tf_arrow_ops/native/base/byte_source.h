@@ -26,37 +26,31 @@ class ByteSource {
   // Whether a read costs a round trip, so that reads are best made side by side.
   virtual bool remote() const { return false; }
 
-  // Both throw DataLoss for a range that is not inside the file.
-  Bytes Read(Range range) const;
+  // All three throw DataLoss for a range that is not inside the file.
+  Bytes Read(Range range) const { return ReadOne(range, false); }
   // For metadata, which is never worth a mapping.
-  Bytes Peek(Range range) const;
+  Bytes Peek(Range range) const { return ReadOne(range, true); }
   // One result for each range. Near neighbours are read together.
   std::vector<Bytes> ReadAll(const std::vector<Range>& ranges) const;
 
  protected:
-  // The range is inside the file and not empty.
-  virtual Bytes Fetch(Range range, bool is_metadata) const = 0;
-  // The widest gap that is cheaper to read than to skip, among ranges of this mean length.
-  virtual int64_t Gap(int64_t mean_length) const = 0;
+  // The ranges are inside the file and not empty.
+  virtual std::vector<Bytes> Fetch(const std::vector<Range>& ranges, bool is_metadata) const = 0;
 
  private:
   void Check(Range range) const;
+  Bytes ReadOne(Range range, bool is_metadata) const;
 };
 
-// The part of a file that starts at `base`, already in memory.
 class MemorySource final : public ByteSource {
  public:
-  explicit MemorySource(Bytes bytes, int64_t base = 0) : bytes_(std::move(bytes)), base_(base) {}
-  int64_t size() const override { return base_ + bytes_.size; }
+  explicit MemorySource(Bytes bytes) : bytes_(std::move(bytes)) {}
+  int64_t size() const override { return bytes_.size; }
 
  private:
-  Bytes Fetch(Range range, bool /*is_metadata*/) const override {
-    return bytes_.Slice(range.offset - base_, range.length);
-  }
-  int64_t Gap(int64_t /*mean_length*/) const override { return bytes_.size; }
+  std::vector<Bytes> Fetch(const std::vector<Range>& ranges, bool is_metadata) const override;
 
   Bytes bytes_;
-  int64_t base_;
 };
 
 }  // namespace tf_arrow

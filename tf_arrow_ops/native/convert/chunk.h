@@ -23,12 +23,11 @@ struct Chunk : std::enable_shared_from_this<Chunk> {
 
   std::string origin;           // Names the file in errors.
   std::vector<Column> columns;  // In the converter's order.
+  int64_t first_row = 0;        // Which row of its stored batch it starts with.
   int64_t stored_bytes = 0;
   int64_t decoded_bytes = 0;
   Owner memory;
 };
-
-using Chunks = std::vector<std::shared_ptr<const Chunk>>;
 
 struct Rows {
   const Chunk* chunk = nullptr;

@@ -13,11 +13,27 @@ cc_library(
 )
 
 cc_library(
-    name = "read_ahead",
-    srcs = ["read_ahead.cc"],
-    hdrs = ["read_ahead.h"],
+    name = "workers",
+    srcs = ["workers.cc"],
+    hdrs = ["workers.h"],
     linkopts = ["-pthread"],
-    deps = ["//tf_arrow_ops/native/convert:converter"],
+    deps = ["//tf_arrow_ops/native/source"],
+)
+
+cc_library(
+    name = "plan",
+    srcs = [
+        "plan.cc",
+        "plan_v1.cc",
+        "plan_v1.h",
+    ],
+    hdrs = ["plan.h"],
+    deps = [
+        ":schedule",
+        "//tf_arrow_ops/native/convert:converter",
+        "//tf_arrow_ops/native/ipc:record_batch",
+        "//tf_arrow_ops/native/source",
+    ],
 )
 
 cc_library(
@@ -25,21 +41,20 @@ cc_library(
     srcs = [
         "cursor.cc",
         "loader.cc",
-        "loader.h",
-        "plan.cc",
-        "plan_v1.cc",
-        "plan_v1.h",
+        "message_cache.cc",
+        "message_cache.h",
+        "read_ahead.cc",
     ],
     hdrs = [
         "cursor.h",
-        "plan.h",
+        "epoch_walk.h",
+        "loader.h",
+        "read_ahead.h",
     ],
     deps = [
-        ":read_ahead",
-        ":schedule",
-        "//tf_arrow_ops/native/convert:converter",
-        "//tf_arrow_ops/native/ipc:record_batch",
-        "//tf_arrow_ops/native/source",
+        ":plan",
+        ":walk",
+        ":workers",
     ],
 )
 
@@ -50,10 +65,10 @@ unit_test(
 )
 
 unit_test(
-    name = "read_ahead_test",
-    srcs = ["read_ahead_test.cc"],
+    name = "workers_test",
+    srcs = ["workers_test.cc"],
     tags = ["threads"],
-    deps = [":read_ahead"],
+    deps = [":workers"],
 )
 
 cc_library(

@@ -6,6 +6,7 @@
 
 #include "tf_arrow_ops/native/base/limits.h"
 #include "tf_arrow_ops/native/dataset/plan_v1.h"
+#include "tf_arrow_ops/native/ipc/row_slice.h"
 
 namespace tf_arrow {
 namespace {
@@ -15,6 +16,8 @@ Plan::Columns Bind(Schema schema, const Converter& converter) {
   columns.positions = converter.Locate(columns.schema);
   std::remove_copy(columns.positions.begin(), columns.positions.end(),
                    std::back_inserter(columns.chosen), Converter::kAbsent);
+  columns.can_slice = std::all_of(columns.chosen.begin(), columns.chosen.end(),
+                                  [&](size_t i) { return CanSlice(columns.schema[i]); });
   return columns;
 }
 
@@ -56,6 +59,7 @@ Plan::File ReadFile(const Value& stored, const Plan& plan, const std::vector<uin
     file.dictionaries.push_back({ReadBlock(table), table.Integer(), table.Flag()});
   }
   if (stored["checksums"].flag()) file.seal = seals[schema];
+  file.compressed = stored["compressed"].flag();
   file.request = stored["request"];
   return file;
 }
@@ -66,7 +70,7 @@ std::shared_ptr<const Plan> Plan::Read(std::string_view attribute, const Convert
                                        const Schedule& schedule) {
   std::optional<Value> marked = ReadMarked(attribute, 2);
   const Value stored = marked ? std::move(*marked) : UpgradePlan(attribute);
-  const auto plan = std::make_shared<Plan>();
+  const auto plan = std::make_shared<Plan>(converter);
   plan->read_mode = static_cast<ReadMode>(stored["read_mode"].integer(0, 2));
   std::vector<uint32_t> seals;
   for (const Value& schema : stored["schemas"].list()) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tf_arrow_ops/native/convert/converter.h"
@@ -23,6 +24,7 @@ struct Plan {
     Schema schema;
     std::vector<size_t> positions;  // For each column of the dataset; may be Converter::kAbsent.
     std::vector<size_t> chosen;     // The same without the absent.
+    bool can_slice = false;  // Some rows of them can be read alone, unless they are compressed.
   };
 
   // The values of partition columns, which the name of a folder gives.
@@ -37,6 +39,7 @@ struct Plan {
     const Constants* constants = nullptr;
     std::vector<StoredDictionary> dictionaries;
     Seal seal;
+    bool compressed = false;
     Value request;  // Unless it is null, Python reads this file's batches.
   };
 
@@ -47,6 +50,9 @@ struct Plan {
     std::string request;  // An encoded Value, which adds to the file's.
   };
 
+  explicit Plan(Converter to_tensors) : converter(std::move(to_tensors)) {}
+
+  Converter converter;
   ReadMode read_mode = ReadMode::kAuto;
   std::vector<Columns> schemas;
   std::vector<Constants> partitions;

@@ -53,7 +53,8 @@ Value ReadFile(UnmarkedReader& in) {
                         {"partition", in.Integer()},
                         {"dictionaries", Value::Bytes(std::string(in.Integers(5 * in.Count())))},
                         {"request", FileRequest(UnmarkedReader(in.String()))},
-                        {"checksums", false}});
+                        {"checksums", false},
+                        {"compressed", true}});
 }
 
 }  // namespace

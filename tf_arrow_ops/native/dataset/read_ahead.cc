@@ -1,147 +1,207 @@
 #include "tf_arrow_ops/native/dataset/read_ahead.h"
 
-#include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <system_error>
-#include <thread>
-#include <utility>
+#include <sched.h>
 
+#include <algorithm>
+
+#include "common/events.h"
 #include "tf_arrow_ops/native/base/limits.h"
+#include "tf_arrow_ops/native/source/transfer.h"
 
 namespace tf_arrow {
+namespace {
 
-class ReadAhead::State : public std::enable_shared_from_this<State> {
- public:
-  State(std::vector<int64_t> estimates, std::function<Chunks(size_t)> load, Options options)
-      : estimates_(std::move(estimates)), load_(std::move(load)), options_(options) {}
+// Small portions go to a thread this much at a time, which makes it, a request or a mapping worth
+// its cost.
+constexpr int64_t kTaskBytes = 4 << 20;
+// So that empty or tiny portions do not all start at once.
+constexpr int64_t kLeastBytes = 32 << 10;
+// How many may start before it is known how much they grow.
+constexpr size_t kUnmeasuredPortions = 4;
 
-  Chunks Get(size_t first, size_t last) {
-    Forget(first);
-    std::unique_lock lock(mutex_);
-    wanted_ = last;
-    AddWorker();
-    Chunks chunks;
-    for (size_t index = first; index < last; ++index) {
-      while (index >= next() || !tasks_[index - first_]->done) {
-        if (workers_ == 0) Fail(Code::kResourceExhausted, "cannot start a thread to read with");
-        finished_.wait(lock);
-      }
-      const Task& task = *tasks_[index - first_];
-      ThrowIfError(task.outcome);
-      chunks.insert(chunks.end(), task.chunks.begin(), task.chunks.end());
-    }
-    return chunks;
-  }
+size_t LocalThreads() {
+  cpu_set_t cores;
+  const int count =
+      sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+  return std::clamp(count, 4, 16);
+}
 
-  void Forget(size_t first) {
-    std::vector<std::shared_ptr<Task>> dropped;  // Freed after the lock: that can need the GIL.
-    const std::lock_guard lock(mutex_);
-    for (; first_ < first && !tasks_.empty(); ++first_) {
-      held_bytes_ -= tasks_.front()->bytes;
-      dropped.push_back(std::move(tasks_.front()));
-      tasks_.pop_front();
-    }
-    first_ = first;
-  }
+// Arrow files on S3 need no thread to wait for them. What Python fetches does.
+size_t ThreadsFor(const Plan& plan) {
+  const bool waits = std::any_of(plan.files.begin(), plan.files.end(), [](const Plan::File& file) {
+    return !file.version.is_local() && !(file.version.is_s3() && file.request.is_null());
+  });
+  return waits ? 32 : LocalThreads();
+}
 
-  void Stop() {
-    Forget(estimates_.size());
-    startable_.notify_all();
-  }
+int64_t BudgetFor(const Plan& plan) {
+  const bool remote = std::any_of(plan.files.begin(), plan.files.end(),
+                                  [](const Plan::File& file) { return !file.version.is_local(); });
+  return remote ? 128 << 20 : static_cast<int64_t>(LocalThreads()) * (8 << 20);
+}
 
- private:
-  struct Task {
-    int64_t bytes = 0;
-    bool done = false;
-    Chunks chunks;
-    Status outcome;
+}  // namespace
+
+ReadAhead::ReadAhead(std::shared_ptr<const Plan> plan, Walk& walk, bool shuffled)
+    : plan_(std::move(plan)),
+      walk_(walk),
+      loader_(std::make_shared<Loader>(plan_, shuffled)),
+      budget_bytes_(BudgetFor(*plan_)),
+      workers_(ThreadsFor(*plan_)) {
+  if (!walk_.NextExtent(&next_.emplace())) next_.reset();
+}
+
+ReadAhead::~ReadAhead() {
+  while (!coming_.empty()) PopComing();
+}
+
+bool ReadAhead::IsSliced(size_t batch) const {
+  const Plan::File& file = FileOf(batch);
+  return file.request.is_null() && !file.compressed && file.columns->can_slice;
+}
+
+int64_t ReadAhead::Estimate(size_t batch, int64_t rows) const {
+  const Plan::Batch& planned = plan_->batches[batch];
+  const double part =
+      IsSliced(batch) ? static_cast<double>(rows) / static_cast<double>(planned.stored.rows) : 1;
+  return static_cast<int64_t>(part * static_cast<double>(planned.bytes));
+}
+
+ReadAhead::Held& ReadAhead::TakeNext() {
+  endings_.emplace(next_->last_step, next_number_);
+  Held& held = held_[next_number_++];
+  held.extent = *next_;
+  if (!walk_.NextExtent(&*next_)) next_.reset();
+  return held;
+}
+
+void ReadAhead::Launch(const std::vector<Held*>& extents) {
+  Portions portions;
+  int64_t bytes = 0;
+  const auto flush = [&] {
+    if (!portions.empty()) workers_.Add(loader_->TaskFor(std::exchange(portions, {})));
+    bytes = 0;
   };
+  for (Held* held : extents) {
+    const Extent& extent = held->extent;
+    const bool is_sliced = IsSliced(extent.batch);
+    if (const auto known = whole_.find(extent.batch); known != whole_.end()) {
+      held->portion = known->second.first.lock();
+      held->task = known->second.second;
+      if (held->portion) continue;
+    }
+    held->portion = std::make_shared<Portion>();
+    Portion& portion = *held->portion;
+    portion.batch = extent.batch;
+    portion.start = is_sliced ? extent.start : 0;
+    portion.rows = is_sliced ? extent.rows : plan_->batches[extent.batch].stored.rows;
 
-  size_t next() const { return first_ + tasks_.size(); }
-
-  bool CanStart() const {
-    return next() < estimates_.size() && (next() <= wanted_ || held_bytes_ < options_.budget_bytes);
+    // A task's portions are read in turn, so those that wait for a network get a task each.
+    const int64_t more = std::max(Estimate(portion.batch, portion.rows),
+                                  plan_->batches[portion.batch].stored.block.metadata_bytes);
+    const auto is_local = [&](const Portion& each) {
+      return FileOf(each.batch).version.is_local() && FileOf(each.batch).request.is_null();
+    };
+    if (!portions.empty() &&
+        (bytes + more > kTaskBytes || !((is_local(portion) && is_local(*portions.back())) ||
+                                        loader_->Adjoin(*portions.back(), portion)))) {
+      flush();
+    }
+    portions.push_back(held->portion);
+    bytes += more;
+    held->task = workers_.next_number();
+    if (!is_sliced) whole_[extent.batch] = {held->portion, held->task};
   }
+  flush();
+}
 
-  // Each worker calls this too, so threads multiply only while there is work for them.
-  void AddWorker() {
-    if (!CanStart()) return;
-    if (idle_workers_ > 0) return startable_.notify_one();
-    if (workers_ >= options_.threads) return;
-    try {
-      std::thread([state = shared_from_this()] { state->Work(); }).detach();
-      ++workers_;
-    } catch (const std::system_error&) {
-      // The workers that there are go on. Get reports it if there are none.
+void ReadAhead::LaunchComing() {
+  std::vector<Held*> extents;
+  // With less room, tasks would be too small.
+  const int64_t limit = coming_bytes_ + kTaskBytes <= budget_bytes_ ? budget_bytes_ : 0;
+  while (next_) {
+    const Plan::File& file = FileOf(next_->batch);
+    const bool may_grow = file.compressed || !file.request.is_null();
+    if (may_grow && !growth_ && coming_.size() >= kUnmeasuredPortions) break;
+    // The extents that begin together, as a window's do, must all be there by then.
+    const bool is_next_needed = coming_.empty() || next_->first_step == coming_.front().first_step;
+    if (!is_next_needed && coming_bytes_ >= limit) break;
+    const double grown = static_cast<double>(Estimate(next_->batch, next_->rows)) *
+                         (may_grow ? growth_.value_or(1) : 1);
+    const auto bytes = static_cast<int64_t>(std::clamp<double>(grown, kLeastBytes, kMaxLength));
+    const bool reserves = file.version.is_s3() && coming_bytes_ < budget_bytes_;
+    if (reserves && !S3Table().reserve(bytes, coming_.empty())) break;
+    coming_.push_back({next_->first_step, bytes, reserves});
+    coming_bytes_ += bytes;
+    extents.push_back(&TakeNext());
+  }
+  Launch(extents);
+}
+
+void ReadAhead::PopComing() {
+  if (coming_.front().is_reserved) S3Table().release(coming_.front().bytes);
+  coming_bytes_ -= coming_.front().bytes;
+  coming_.pop_front();
+}
+
+const std::vector<Pick>& ReadAhead::Advance(int64_t step) {
+  while (!coming_.empty() && coming_.front().first_step <= step) PopComing();
+  std::vector<Held*> due;
+  while (next_ && next_->first_step <= step) {
+    if (Held& held = TakeNext(); held.extent.last_step >= step) due.push_back(&held);
+  }
+  picks_.clear();
+  walk_.PicksOf(step, &picks_);
+  if (!due.empty()) {  // This step need not wait for what only later ones pick from.
+    for (const Pick& pick : picks_) held_.at(pick.extent).is_picked = true;
+    std::stable_partition(due.begin(), due.end(), [](const Held* held) { return held->is_picked; });
+    Launch(due);
+  }
+  for (; !endings_.empty() && endings_.top().first < step; endings_.pop()) {
+    const size_t batch = held_.extract(endings_.top().second).mapped().extent.batch;
+    if (const auto known = whole_.find(batch);
+        known != whole_.end() && known->second.first.expired()) {
+      whole_.erase(known);
     }
   }
+  LaunchComing();
+  return picks_;
+}
 
-  void Work() {
-    while (RunNext()) {
-    }
+void ReadAhead::WaitFor(Held& held) {
+  int64_t start_ns = tf_ingest::Tracing() ? tf_ingest::NowNanos() : 0;
+  bool waited = workers_.WaitFor(held.task);
+  held.is_ready = true;
+  Portion& portion = *held.portion;
+  for (const Range& range : std::exchange(portion.transferred, {})) {
+    if (start_ns == 0) break;
+    TraceS3Read(FileOf(portion.batch).version, range, start_ns, std::exchange(waited, false));
+    start_ns = tf_ingest::NowNanos();
   }
+  if (portion.pieces.size() > 1 || !portion.pieces[0].chunk) return;
+  held.chunk = portion.pieces[0].chunk.get();
+  held.shift = held.extent.start - held.chunk->first_row;
+  if (IsSliced(portion.batch)) return;
+  const bool is_first = !growth_;
+  const int64_t estimate = Estimate(portion.batch, portion.rows);
+  growth_ = estimate == 0 ? 1
+                          : std::max(1.0, static_cast<double>(held.chunk->decoded_bytes) /
+                                              static_cast<double>(estimate));
+  if (is_first) LaunchComing();
+}
 
-  bool RunNext() {
-    const auto task = std::make_shared<Task>();
-    std::unique_lock lock(mutex_);
-    // A fast reader frees room for one task at a time, and a new thread costs as much as a mapping.
-    constexpr std::chrono::milliseconds kLinger(20);
-    ++idle_workers_;
-    startable_.wait_for(lock, kLinger, [&] { return CanStart() || next() == estimates_.size(); });
-    --idle_workers_;
-    if (!CanStart()) {
-      --workers_;
-      return false;
-    }
-    const size_t index = next();
-    // A floor, so that empty or tiny tasks do not all start at once.
-    constexpr int64_t kLeastBytes = 64 << 10;
-    const int64_t estimate = std::max(estimates_[index], kLeastBytes);
-    task->bytes = static_cast<int64_t>(std::min<double>(estimate * growth_, kMaxLength));
-    held_bytes_ += task->bytes;
-    tasks_.push_back(task);
-    AddWorker();
-    lock.unlock();
+const ReadAhead::Held& ReadAhead::Get(int64_t extent) {
+  Held& held = held_.at(extent);
+  if (!held.is_ready) WaitFor(held);
+  return held;
+}
 
-    task->outcome = Caught([&] { task->chunks = load_(index); });
-    int64_t bytes = 0;
-    for (const auto& chunk : task->chunks) bytes += chunk->decoded_bytes;
-    bytes = std::max(bytes, estimate);
-
-    lock.lock();
-    growth_ = static_cast<double>(bytes) / static_cast<double>(estimate);
-    if (index >= first_) held_bytes_ += bytes - task->bytes;
-    task->bytes = bytes;
-    task->done = true;
-    if (index < wanted_) finished_.notify_one();
-    return true;
-  }
-
-  const std::vector<int64_t> estimates_;
-  const std::function<Chunks(size_t)> load_;
-  const Options options_;
-
-  std::mutex mutex_;
-  std::condition_variable finished_;
-  std::condition_variable startable_;
-  std::deque<std::shared_ptr<Task>> tasks_;  // Those that have started, from `first_` on.
-  size_t first_ = 0;
-  size_t wanted_ = 0;
-  size_t workers_ = 0;
-  size_t idle_workers_ = 0;
-  int64_t held_bytes_ = 0;
-  double growth_ = 1;  // How far the last task exceeded its estimate, as compressed text does.
-};
-
-ReadAhead::ReadAhead(std::vector<int64_t> estimates, std::function<Chunks(size_t)> load,
-                     Options options)
-    : state_(std::make_shared<State>(std::move(estimates), std::move(load), options)) {}
-
-ReadAhead::~ReadAhead() { state_->Stop(); }
-
-Chunks ReadAhead::Get(size_t first, size_t last) { return state_->Get(first, last); }
+std::shared_ptr<const Portion> ReadAhead::LoadNow(size_t batch, int64_t rows) {
+  Held held;
+  held.extent = {batch, 0, std::min(rows, plan_->batches[batch].stored.rows)};
+  Launch({&held});
+  WaitFor(held);
+  return held.portion;
+}
 
 }  // namespace tf_arrow

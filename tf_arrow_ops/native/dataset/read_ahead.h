@@ -3,38 +3,81 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <queue>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "tf_arrow_ops/native/convert/chunk.h"
+#include "tf_arrow_ops/native/dataset/loader.h"
+#include "tf_arrow_ops/native/dataset/walk.h"
 
 namespace tf_arrow {
 
-// Runs a list of loads in order and in parallel, ahead of one reader, within a budget of bytes.
-// Threads end soon after their work does. Destruction does not wait for them: they own what they
-// use.
+// Holds each extent of a walk from its first step to its last, and loads the coming ones within a
+// budget of bytes. Not thread-safe.
 class ReadAhead {
  public:
-  struct Options {
-    size_t threads = 1;
-    // What loaded and running tasks may hold. The reader's own, and the next, always run.
-    int64_t budget_bytes = 0;
+  struct Held {
+    Extent extent;
+    std::shared_ptr<Portion> portion;
+    int64_t task = -1;
+    bool is_ready = false;
+    bool is_picked = false;
+    // If all of it could be read: the chunk, and the row of it at which the extent starts.
+    const Chunk* chunk = nullptr;
+    int64_t shift = 0;
   };
 
-  // `estimates` has the bytes of each task. They are corrected by what tasks turn out to hold.
-  ReadAhead(std::vector<int64_t> estimates, std::function<Chunks(size_t)> load, Options options);
+  ReadAhead(std::shared_ptr<const Plan> plan, Walk& walk, bool shuffled);
   ~ReadAhead();
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;
 
-  // The chunks of tasks [first, last), in order, or the first of their errors. Forgets the tasks
-  // before `first`, which never decreases from call to call.
-  Chunks Get(size_t first, size_t last);
+  // Moves on to a step, and gives its picks.
+  const std::vector<Pick>& Advance(int64_t step);
+  // Waits for an extent that the step picks from.
+  const Held& Get(int64_t extent);
+  // Waits for rows that are not in the walk.
+  std::shared_ptr<const Portion> LoadNow(size_t batch, int64_t rows);
 
  private:
-  class State;
-  std::shared_ptr<State> state_;
+  struct Coming {
+    int64_t first_step;
+    int64_t bytes;
+    bool is_reserved;
+  };
+
+  const Plan::File& FileOf(size_t batch) const { return plan_->files[plan_->batches[batch].file]; }
+  bool IsSliced(size_t batch) const;
+  int64_t Estimate(size_t batch, int64_t rows) const;
+  Held& TakeNext();
+  void Launch(const std::vector<Held*>& extents);
+  void LaunchComing();
+  void PopComing();
+  void WaitFor(Held& held);
+
+  const std::shared_ptr<const Plan> plan_;
+  Walk& walk_;
+  const std::shared_ptr<Loader> loader_;
+  const int64_t budget_bytes_;
+  Workers workers_;
+
+  std::optional<Extent> next_;
+  int64_t next_number_ = 0;
+  std::unordered_map<int64_t, Held> held_;
+  using Ending = std::pair<int64_t, int64_t>;  // An extent's last step and its number.
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> endings_;
+  // Batches that can only be read whole, with their tasks. Their extents share one portion.
+  std::unordered_map<size_t, std::pair<std::weak_ptr<Portion>, int64_t>> whole_;
+  std::deque<Coming> coming_;
+  int64_t coming_bytes_ = 0;
+  // How far the last portion exceeded its estimate, as compressed text does.
+  std::optional<double> growth_;
+  std::vector<Pick> picks_;
 };
 
 }  // namespace tf_arrow

@@ -59,6 +59,7 @@ cc_library(
     deps = [
         ":schema",
         ":stored_message",
+        "//tf_arrow_ops/native/base:parallel_for",
     ],
 )
 

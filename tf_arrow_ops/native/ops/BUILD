@@ -36,6 +36,7 @@ cc_library(
         "//common:entry",
         "//tf_arrow_ops/native/convert:ipc_converter",
         "//tf_arrow_ops/native/dataset:cursor",
+        "//tf_arrow_ops/native/dataset:plan",
         "//tf_arrow_ops/native/ipc:tensor_message",
     ],
     alwayslink = True,

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "tf_arrow_ops/native/dataset/cursor.h"
+#include "tf_arrow_ops/native/dataset/epoch_walk.h"
 #include "tf_arrow_ops/native/ops/decode_event.h"
 #include "tf_arrow_ops/native/ops/kernel.h"
 
@@ -36,18 +37,21 @@ class ReadStep {
   void Compute(Call& call) {
     const auto key = Load<EpochKey>(CheckedKey(call.Input(0)).data);
     const int64_t step = call.Int64Input(1);
-    std::list<Cursor> cursor = TakeCursor(key, step);
+    std::list<Keyed> cursor = TakeCursor(key, step);
     const Status outcome = Caught([&] {
-      const std::vector<Rows> rows = cursor.front().Read(step);
+      const std::vector<Rows>& rows = cursor.front().second.Read(step);
       const DecodeEvent event(call);
       converter_.Convert(rows, call);
       event.Finish(rows[0].chunk->origin);
     });
-    if (!cursor.front().finished()) KeepCursor(cursor);  // After an error too: it may be ignored.
+    if (!cursor.front().second.finished())
+      KeepCursor(cursor);  // After an error too: it may be ignored.
     ThrowIfError(outcome);
   }
 
  private:
+  using Keyed = std::pair<EpochKey, Cursor>;
+
   // Iterators over one dataset can share a kernel, as in zip(dataset, dataset).
   static constexpr size_t kMaxCursors = 4;
   // One that nobody has used for so many steps was abandoned, as by take(n).repeat().
@@ -61,23 +65,29 @@ class ReadStep {
   }
 
   // Cursors only hold what was read ahead: any of them, or a new one, gives the same answer.
-  std::list<Cursor> TakeCursor(const EpochKey& key, int64_t step) {
-    std::list<Cursor> taken;
+  std::list<Keyed> TakeCursor(const EpochKey& key, int64_t step) {
+    std::list<Keyed> taken;
     {
       const std::lock_guard lock(mutex_);
       auto best = idle_.end();
       for (auto cursor = idle_.begin(); cursor != idle_.end(); ++cursor) {
-        if (!(cursor->key() == key) || cursor->next_step() > step) continue;
-        if (best == idle_.end() || cursor->next_step() > best->next_step()) best = cursor;
+        if (!(cursor->first == key) || cursor->second.next_step() > step) continue;
+        if (best == idle_.end() || cursor->second.next_step() > best->second.next_step())
+          best = cursor;
       }
       if (best != idle_.end()) taken.splice(taken.end(), idle_, best);
     }
-    if (taken.empty()) taken.emplace_back(plan_, schedule_, key);
+    if (taken.empty()) {
+      taken.emplace_back(
+          std::piecewise_construct, std::tuple(key),
+          std::forward_as_tuple(plan_, std::make_unique<EpochWalk>(schedule_, key, step),
+                                Cursor::Options{step, schedule_.shuffle}));
+    }
     return taken;
   }
 
   // Leaves the evicted cursor, if any, in `cursor`, to be destroyed outside the lock.
-  void KeepCursor(std::list<Cursor>& cursor) {
+  void KeepCursor(std::list<Keyed>& cursor) {
     const std::lock_guard lock(mutex_);
     idle_.splice(idle_.end(), cursor);
     const bool is_same_oldest = idle_.size() > 1 && oldest_ == &idle_.front();
@@ -93,8 +103,8 @@ class ReadStep {
   const Converter converter_;
   const std::shared_ptr<const Plan> plan_;
   std::mutex mutex_;
-  std::list<Cursor> idle_;  // The most recently used last.
-  const Cursor* oldest_ = nullptr;
+  std::list<Keyed> idle_;  // The most recently used last.
+  const Keyed* oldest_ = nullptr;
   int oldest_idle_steps_ = 0;
 };
 

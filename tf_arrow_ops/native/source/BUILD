@@ -5,16 +5,22 @@ package(default_visibility = ["//tf_arrow_ops:__subpackages__"])
 cc_library(
     name = "source",
     srcs = [
+        "deferred_file.cc",
         "local_file.cc",
         "open.cc",
         "python_host.cc",
         "remote_file.cc",
         "remote_file.h",
+        "transfer.cc",
+        "waiting.cc",
     ],
     hdrs = [
+        "deferred_file.h",
         "local_file.h",
         "open.h",
         "python_host.h",
+        "transfer.h",
+        "waiting.h",
     ],
     deps = [
         "//common:entry",
@@ -22,6 +28,7 @@ cc_library(
         "//common:reader_table",
         "//tf_arrow_ops/native/base:attribute",
         "//tf_arrow_ops/native/base:byte_source",
+        "//tf_arrow_ops/native/base:parallel_for",
         "@deps//:arrow_c_data",
     ],
 )

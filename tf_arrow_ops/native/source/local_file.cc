@@ -18,6 +18,8 @@ namespace {
 
 // The kernel gives a process 65,530 mappings, and Dataset.cache keeps every batch's.
 constexpr int kMaxMappings = 16384;
+// Less than this is copied faster than it is mapped.
+constexpr int64_t kLeastMapped = 32 << 10;
 std::atomic<int> live_mappings{0};
 
 [[noreturn]] void FailWithErrno(std::string_view action) {
@@ -56,7 +58,7 @@ class Descriptor {
 };
 
 // Maps each range on its own, not the whole file, so that resident memory follows what is in use.
-class LocalFile final : public ByteSource {
+class LocalFile final : public StoredFile {
  public:
   LocalFile(FileVersion& file, ReadMode mode) : descriptor_(file.path) {
     const struct stat status = descriptor_.Status();
@@ -67,6 +69,9 @@ class LocalFile final : public ByteSource {
     }
     if (file.size != status.st_size || file.etag != modified) FailAsChanged(file, status.st_size);
     file_ = file;
+    // No call sets the time of the last change, so it also tells of writes that hide themselves.
+    identity_ = Join(status.st_dev, ":", status.st_ino, ":", status.st_size, ":",
+                     Nanoseconds(status.st_ctim));
     struct statfs filesystem;
     maps_ = mode == ReadMode::kMmap ||
             (mode == ReadMode::kAuto && fstatfs(descriptor_.number(), &filesystem) == 0 &&
@@ -74,19 +79,27 @@ class LocalFile final : public ByteSource {
   }
 
   int64_t size() const override { return file_.size; }
+  std::string Identity() const override { return identity_; }
 
  private:
-  void CheckSize() const {
-    if (const int64_t size = descriptor_.Status().st_size; size != file_.size)
-      FailAsChanged(file_, size);
+  std::vector<Bytes> Fetch(const std::vector<Range>& ranges, bool is_metadata) const override {
+    // Touching a mapped page past the end would kill the process.
+    const struct stat now = descriptor_.Status();
+    if (now.st_size != file_.size || Join(Nanoseconds(now.st_mtim)) != file_.etag) {
+      FailAsChanged(file_, now.st_size);
+    }
+    std::vector<Bytes> results;
+    results.reserve(ranges.size());
+    for (const Range& range : ranges) {
+      const bool maps =
+          maps_ && !is_metadata && range.length >= kLeastMapped && live_mappings < kMaxMappings;
+      Bytes mapped = maps ? Map(range) : Bytes();
+      results.push_back(mapped.owner ? std::move(mapped) : Copy(range));
+    }
+    return results;
   }
 
-  int64_t Gap(int64_t /*mean_length*/) const override { return 64 << 10; }
-
-  Bytes Fetch(Range range, bool is_metadata) const override {
-    if (maps_ && !is_metadata && live_mappings < kMaxMappings) {
-      if (Bytes mapped = Map(range); mapped.owner) return mapped;
-    }
+  Bytes Copy(Range range) const {
     return MakeBytes(range.length, range.offset, [&](char* out) {
       for (int64_t done = 0; done < range.length;) {
         const ssize_t count =
@@ -100,7 +113,6 @@ class LocalFile final : public ByteSource {
 
   // Empty if the filesystem cannot map.
   Bytes Map(Range range) const {
-    CheckSize();  // Touching a page past the end would kill the process.
     static const int64_t page_bytes = sysconf(_SC_PAGESIZE);
     const int64_t lead = range.offset % page_bytes;
     const size_t length = lead + range.length;
@@ -125,6 +137,7 @@ class LocalFile final : public ByteSource {
 
   Descriptor descriptor_;
   FileVersion file_;
+  std::string identity_;
   bool maps_ = false;
 };
 
@@ -151,7 +164,7 @@ bool IsNetworkFilesystem(int64_t type) {
   }
 }
 
-std::unique_ptr<ByteSource> OpenLocalFile(FileVersion& file, ReadMode mode) {
+std::unique_ptr<StoredFile> OpenLocalFile(FileVersion& file, ReadMode mode) {
   return std::make_unique<LocalFile>(file, mode);
 }
 

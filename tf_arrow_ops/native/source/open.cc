@@ -5,10 +5,9 @@
 
 namespace tf_arrow {
 
-std::unique_ptr<ByteSource> OpenSource(FileVersion& file, ReadMode mode) {
+std::unique_ptr<StoredFile> OpenSource(FileVersion& file, ReadMode mode) {
   if (file.is_local()) return OpenLocalFile(file, mode);
-  const bool is_s3 = file.path.rfind("s3://", 0) == 0 || file.path.rfind("s3e://", 0) == 0;
-  return is_s3 ? OpenS3Object(file) : OpenThroughPython(file);
+  return file.is_s3() ? OpenS3Object(file) : OpenThroughPython(file);
 }
 
 void FailAsChanged(const FileVersion& file, int64_t size_now) {

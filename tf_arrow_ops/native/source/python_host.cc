@@ -13,6 +13,7 @@ using tf_ingest::EntryPoint;
 using tf_ingest::Value;
 
 std::atomic<EntryPoint> current_host{nullptr};
+std::atomic<bool> exiting{false};
 std::atomic<int> visitors{0};
 
 // A child has none of the threads that were inside, and must not wait for them at its exit.
@@ -47,8 +48,13 @@ Value Ask(const char* function, Value::Fields arguments) {
 
 void SetPythonHost(EntryPoint host) {
   current_host = host;
+  exiting = host == nullptr;
   while (host == nullptr && visitors > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
+
+bool IsPythonExiting() { return exiting; }
+
+void WarnInPython(const std::string& message) { Ask("warn", {{"message", message}}); }
 
 void ReadRangeInPython(const std::string& path, Range range, char* out) {
   Ask("read_range", {{"path", path},

@@ -18,6 +18,9 @@ namespace tf_arrow {
 // Null shuts the door before the interpreter exits, and waits for the calls that are inside:
 // a thread that asks for the GIL later would be ended in the middle of its work.
 void SetPythonHost(tf_ingest::EntryPoint host);
+bool IsPythonExiting();
+
+void WarnInPython(const std::string& message);
 
 void ReadRangeInPython(const std::string& path, Range range, char* out);
 

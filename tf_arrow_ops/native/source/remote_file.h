@@ -8,9 +8,9 @@
 namespace tf_arrow {
 
 // Through the S3 library's reader table.
-std::unique_ptr<ByteSource> OpenS3Object(FileVersion& file);
+std::unique_ptr<StoredFile> OpenS3Object(FileVersion& file);
 // Through tf.io.gfile, for every other scheme.
-std::unique_ptr<ByteSource> OpenThroughPython(const FileVersion& file);
+std::unique_ptr<StoredFile> OpenThroughPython(const FileVersion& file);
 
 }  // namespace tf_arrow
 
