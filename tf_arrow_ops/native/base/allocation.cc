@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kLargestMapping = size_t{1} << 47;
 constexpr size_t kPoolBytes = size_t{256} << 20;
+constexpr size_t kHugePageBytes = size_t{2} << 20;
 constexpr size_t kSlots = 128;
 // A mapping starts on a page, which leaves the low bits of its address for its size class.
 constexpr uintptr_t kClassMask = 0xfff;
@@ -56,6 +57,8 @@ uintptr_t Acquire(uintptr_t size_class) {
   }
   void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (address == MAP_FAILED) throw std::bad_alloc();
+  // Large pages spare most faults, and a shuffle most misses of the TLB.
+  if (size >= kHugePageBytes) madvise(address, size, MADV_HUGEPAGE);
   return reinterpret_cast<uintptr_t>(address) | size_class;
 }
 

@@ -14,12 +14,14 @@ cc_library(
         "converter.cc",
         "leaves.cc",
         "leaves.h",
+        "packed_rows.cc",
         "runs.cc",
         "runs.h",
     ],
     hdrs = [
         "chunk.h",
         "converter.h",
+        "packed_rows.h",
     ],
     deps = [
         ":tensor_sink",

@@ -27,6 +27,7 @@ struct Chunk : std::enable_shared_from_this<Chunk> {
   int64_t stored_bytes = 0;
   int64_t decoded_bytes = 0;
   Owner memory;
+  Bytes packed;  // If it has an owner, the scalar columns are here: see packed_rows.h.
 };
 
 struct Rows {

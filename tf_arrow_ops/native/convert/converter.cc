@@ -1,6 +1,8 @@
 #include "tf_arrow_ops/native/convert/converter.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -59,11 +61,16 @@ Run RebaseOffsets(const Run& run, int64_t base, int64_t* splits) {
   return run.InChild(0, from, Load<Offset>(offsets, first + count) - from);
 }
 
-// One call of Convert.
+bool IsScalar(const Field& column) {
+  const Field& field = ValueField(column);
+  return field.children.empty() && field.layout != Layout::kStruct && ElementBytes(field) <= 8;
+}
+
+// Of one column.
 class Conversion {
  public:
-  Conversion(const std::vector<NullRule>& rules, Allowance& allowance, TensorSink& sink)
-      : rule_(rules.begin()), allowance_(allowance), sink_(sink) {}
+  Conversion(const NullRule* rules, Allowance& allowance, TensorSink& sink)
+      : rule_(rules), allowance_(allowance), sink_(sink) {}
 
   // `shape` multiplies to the number of elements in `runs`.
   void Write(const Field& column, Runs& runs, const Shape& shape) {
@@ -200,19 +207,37 @@ class Conversion {
     }
   }
 
-  std::vector<NullRule>::const_iterator rule_;
+  const NullRule* rule_;
   Allowance& allowance_;
   TensorSink& sink_;
 };
 
-// The chunks that `rows` come from, each once.
-std::vector<const Chunk*> ChunksOf(const std::vector<Rows>& rows) {
+// What decompression let through needs room to be converted, but not a second full allowance.
+Allowance AllowanceFor(const std::vector<Rows>& rows) {
   std::vector<const Chunk*> chunks;
-  chunks.reserve(rows.size());
-  for (const Rows& some : rows) chunks.push_back(some.chunk);
+  std::array<const Chunk*, 509> seen{};  // Keeps most repeats out of the sort.
+  for (const Rows& some : rows) {
+    const Chunk*& known = seen[reinterpret_cast<uintptr_t>(some.chunk) % seen.size()];
+    if (std::exchange(known, some.chunk) != some.chunk) chunks.push_back(some.chunk);
+  }
   std::sort(chunks.begin(), chunks.end());
   chunks.erase(std::unique(chunks.begin(), chunks.end()), chunks.end());
-  return chunks;
+  int64_t stored = 0;
+  for (const Chunk* chunk : chunks) stored += chunk->stored_bytes + chunk->decoded_bytes / 16;
+  return Allowance(stored);
+}
+
+// Runs `body`, and names a file and the column in an error that names no file.
+template <typename Body>
+void InColumn(const Field& column, const std::vector<Rows>& rows, const Body& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    const auto is_named = [&](const Rows& some) { return message.find(some.chunk->origin) == 0; };
+    if (rows.empty() || std::any_of(rows.begin(), rows.end(), is_named)) throw;
+    Fail(error.code(), rows[0].chunk->origin, ": column '", column.name, "': ", message);
+  }
 }
 
 }  // namespace
@@ -232,6 +257,12 @@ Converter::Converter(Schema columns, std::vector<NullRule> rules)
     fits = !rules_[i].is_filled || width == 0 || rules_[i].text.size() == size_t(width);
   }
   if (!fits) Fail(Code::kInvalidArgument, "the values for nulls do not fit the columns");
+  std::vector<const Field*> before;
+  for (const Field& column : columns_) {
+    first_rules_.push_back(before.size());
+    ListTensors(column, before);
+    if (IsScalar(column)) layout_.Add(ElementBytes(ValueField(column)));
+  }
 }
 
 Converter Converter::Read(std::string_view attribute) {
@@ -272,32 +303,55 @@ std::vector<size_t> Converter::Locate(const Schema& schema) const {
   return positions;
 }
 
-void Converter::Convert(const std::vector<Rows>& rows, TensorSink& sink) const {
-  const std::vector<const Chunk*> chunks = ChunksOf(rows);
-  int64_t stored = 0;
-  // What decompression let through needs room to be converted, but not a second full allowance.
-  for (const Chunk* chunk : chunks) stored += chunk->stored_bytes + chunk->decoded_bytes / 16;
-  Allowance allowance(stored);
-  Conversion conversion(rules_, allowance, sink);
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    try {
-      Runs runs(allowance, rows.size());
-      for (const Rows& some : rows) {
-        const Chunk::Column& column = some.chunk->columns[i];
-        if (!column.is_constant) {
-          runs.Append({some.chunk, column.field, column.array, some.start, some.count});
-          continue;
-        }
-        for (int64_t row = 0; row < some.count; ++row) {
-          runs.Append({some.chunk, column.field, column.array, 0, 1});
-        }
+void Converter::WriteColumn(size_t column, const std::vector<Rows>& rows, Allowance& allowance,
+                            TensorSink& sink) const {
+  InColumn(columns_[column], rows, [&] {
+    Runs runs(allowance, rows.size());
+    for (const Rows& some : rows) {
+      const auto& [field, array, is_constant] = some.chunk->columns[column];
+      if (!is_constant) {
+        runs.Append({some.chunk, field, array, some.start, some.count});
+        continue;
       }
-      conversion.Write(columns_[i], runs, {runs.count()});
-    } catch (const Error& error) {
-      const std::string_view message = error.what();
-      const auto is_named = [&](const Chunk* chunk) { return message.find(chunk->origin) == 0; };
-      if (rows.empty() || std::any_of(chunks.begin(), chunks.end(), is_named)) throw;
-      Fail(error.code(), rows[0].chunk->origin, ": column '", columns_[i].name, "': ", message);
+      for (int64_t row = 0; row < some.count; ++row) runs.Append({some.chunk, field, array, 0, 1});
+    }
+    Conversion(rules_.data() + first_rules_[column], allowance, sink)
+        .Write(columns_[column], runs, {runs.count()});
+  });
+}
+
+void Converter::Pack(Chunk& chunk, int64_t rows) const {
+  const Allowance whole = AllowanceFor({{&chunk, 0, rows}});
+  Allowance(whole).Spend(Multiply(rows, layout_.row_bytes));
+  RowPacker packer(layout_);
+  chunk.packed = MakeBytes(rows * layout_.row_bytes, 0, [&](char* out) {
+    for (int64_t first = 0; first < rows; first += RowPacker::kRowsAtOnce) {
+      const std::vector<Rows> some = {
+          {&chunk, first, std::min(RowPacker::kRowsAtOnce, rows - first)}};
+      Allowance allowance = whole;
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        if (IsScalar(columns_[i])) WriteColumn(i, some, allowance, packer);
+      }
+      packer.Flush(some[0].count, out + first * layout_.row_bytes);
+    }
+  });
+  if (layout_.cells.size() == columns_.size() && !packer.points_outside()) {
+    chunk.columns.clear();
+    chunk.memory = nullptr;
+    chunk.decoded_bytes = 0;
+  }
+  chunk.decoded_bytes += chunk.packed.size;
+}
+
+void Converter::Convert(const std::vector<Rows>& rows, TensorSink& sink) const {
+  Allowance allowance = AllowanceFor(rows);
+  std::optional<UnpackedRows> scalars;
+  if (!rows.empty() && rows[0].chunk->packed.owner) scalars.emplace(layout_, rows, allowance);
+  for (size_t i = 0, cell = 0; i < columns_.size(); ++i) {
+    if (scalars && IsScalar(columns_[i])) {
+      InColumn(columns_[i], rows, [&] { scalars->Write(cell++, sink); });
+    } else {
+      WriteColumn(i, rows, allowance, sink);
     }
   }
 }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "tf_arrow_ops/native/convert/chunk.h"
+#include "tf_arrow_ops/native/convert/packed_rows.h"
 #include "tf_arrow_ops/native/convert/tensor_sink.h"
 
 namespace tf_arrow {
@@ -39,12 +40,22 @@ class Converter {
   // passed this check.
   std::vector<size_t> Locate(const Schema& schema) const;
 
-  // Thread-safe.
+  // What a packed row takes, or 0 if there are too few scalar columns for packing to pay.
+  int64_t packed_row_bytes() const { return layout_.cells.size() < 4 ? 0 : layout_.row_bytes; }
+  // Readies a chunk of so many rows for a shuffle, and frees what it then does not need.
+  void Pack(Chunk& chunk, int64_t rows) const;
+
+  // The chunks are all packed, or none is. Thread-safe.
   void Convert(const std::vector<Rows>& rows, TensorSink& sink) const;
 
  private:
+  void WriteColumn(size_t column, const std::vector<Rows>& rows, Allowance& allowance,
+                   TensorSink& sink) const;
+
   Schema columns_;
   std::vector<NullRule> rules_;
+  std::vector<size_t> first_rules_;  // Of each column.
+  RowLayout layout_;
 };
 
 // The leaf behind each flat tensor of `columns`; null for row splits. Throws for a type that has

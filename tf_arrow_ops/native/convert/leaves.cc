@@ -1,5 +1,7 @@
 #include "tf_arrow_ops/native/convert/leaves.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -33,11 +35,44 @@ double DecimalAt(const char* bytes, int64_t width, long double divisor) {
   return static_cast<double>(value / divisor);
 }
 
+// Any 15 significant digits come back from a double, and so does any integer up to 2^53.
+bool KeepsItsDigits(const char* bytes, int64_t width, int32_t scale) {
+  constexpr uint64_t kSixteenDigits = 1'000'000'000'000'000;
+  const bool negative = Load<int8_t>(bytes, width - 1) < 0;
+  std::array<uint64_t, 4> limbs;
+  limbs.fill(negative ? ~uint64_t{0} : 0);
+  std::memcpy(limbs.data(), bytes, width);
+  for (size_t i = 0, carry = 1; negative && i < limbs.size(); ++i) {
+    limbs[i] = ~limbs[i] + carry;
+    carry = carry != 0 && limbs[i] == 0 ? 1 : 0;
+  }
+  const auto is_below = [&](uint64_t limit) {
+    return (limbs[1] | limbs[2] | limbs[3]) == 0 && limbs[0] < limit;
+  };
+  if (scale == 0 && is_below((uint64_t{1} << 53) + 1)) return true;
+  while (!is_below(kSixteenDigits)) {
+    unsigned __int128 rest = 0;
+    for (auto limb = limbs.rbegin(); limb != limbs.rend(); ++limb) {
+      rest = rest << 64 | *limb;
+      *limb = static_cast<uint64_t>(rest / 10);
+      rest %= 10;
+    }
+    if (rest != 0) return false;
+  }
+  return true;
+}
+
 void CopyDecimals(const Run& run, char* out) {
   const int64_t width = run.field->width;
   const long double divisor = std::pow(10.0L, run.field->scale);
   for (int64_t i = 0; i < run.count; ++i) {
-    const double value = DecimalAt(BufferOf(run, 1) + (run.first() + i) * width, width, divisor);
+    const char* stored = BufferOf(run, 1) + (run.first() + i) * width;
+    if (!KeepsItsDigits(stored, width, run.field->scale)) {
+      Fail(Code::kInvalidArgument, run.chunk->origin, ": a decimal in ", Quoted(run.field->name),
+           " has more digits than float64 keeps; pass types={NAME: pa.string()}, or pa.float64() "
+           "to round it");
+    }
+    const double value = DecimalAt(stored, width, divisor);
     std::memcpy(out + i * sizeof(value), &value, sizeof(value));
   }
 }
@@ -62,48 +97,60 @@ void CopyNumbers(const Run& run, int64_t width, char* out) {
 }
 
 template <typename Offset>
-void ListStrings(const Run& run, std::vector<std::string_view>& strings) {
-  for (int64_t at = run.first(); at < run.first() + run.count; ++at) {
-    const auto from = Load<Offset>(BufferOf(run, 1), at);
-    strings.emplace_back(BufferOf(run, 2) + from, Load<Offset>(BufferOf(run, 1), at + 1) - from);
+void ListStrings(const Run& run, std::string_view* out) {
+  const char* offsets = BufferOf(run, 1);
+  const char* text = BufferOf(run, 2);
+  for (int64_t at = run.first(), end = at + run.count; at < end; ++at) {
+    const auto from = Load<Offset>(offsets, at);
+    *out++ = std::string_view(text + from, Load<Offset>(offsets, at + 1) - from);
   }
 }
 
-void ListStrings(const Run& run, std::vector<std::string_view>& strings) {
+void ListStrings(const Run& run, std::string_view* out) {
   const int64_t width = run.field->width;
-  if (run.field->layout == Layout::kBytes) {
-    return width == 4 ? ListStrings<int32_t>(run, strings) : ListStrings<int64_t>(run, strings);
+  const Layout layout = run.field->layout;
+  if (layout == Layout::kBytes) {
+    return width == 4 ? ListStrings<int32_t>(run, out) : ListStrings<int64_t>(run, out);
   }
-  for (int64_t at = run.first(); at < run.first() + run.count; ++at) {
-    const char* slot = BufferOf(run, 1) + at * width;
-    if (run.field->layout == Layout::kFixedBytes) {
-      strings.emplace_back(slot, width);
+  const char* slot = BufferOf(run, 1) + run.first() * width;
+  for (const std::string_view* end = out + run.count; out != end; ++out, slot += width) {
+    if (layout == Layout::kFixedBytes) {
+      *out = std::string_view(slot, width);
     } else if (const auto view = Load<BytesView>(slot); view.length <= BytesView::kInlineBytes) {
-      strings.emplace_back(slot + sizeof(view.length), view.length);
+      *out = std::string_view(slot + sizeof(view.length), view.length);
     } else {
-      strings.emplace_back(BufferOf(run, 2 + view.buffer) + view.offset, view.length);
+      *out = std::string_view(BufferOf(run, 2 + view.buffer) + view.offset, view.length);
     }
   }
 }
+
+constexpr int64_t kBytesPerString = 24;  // A tf.string, before its text.
 
 void WriteStrings(const Runs& runs, std::string_view fill, const Shape& shape, Allowance& allowance,
                   TensorSink& sink) {
-  constexpr int64_t kBytesPerString = 24;  // A tf.string, before its text.
   allowance.Spend(Multiply(runs.count(), kBytesPerString));
-  std::vector<std::string_view> strings;
-  strings.reserve(runs.count());
+  std::vector<std::string_view> strings(runs.count());
+  std::string_view* out = strings.data();
   for (const Run& run : runs) {
     if (run.is_null()) {
-      strings.insert(strings.end(), run.count, fill);
+      std::fill_n(out, run.count, fill);
     } else {
-      ListStrings(run, strings);
+      ListStrings(run, out);
     }
+    out += run.count;
   }
-  for (const std::string_view text : strings) allowance.Spend(static_cast<int64_t>(text.size()));
+  SpendOnText(strings, allowance);
   sink.CopyStrings(shape, strings);
 }
 
 }  // namespace
+
+void SpendOnText(const std::vector<std::string_view>& strings, Allowance& allowance) {
+  size_t total = 0;
+  for (const std::string_view text : strings)
+    total = std::min<size_t>(total + text.size(), kMaxLength);
+  allowance.Spend(static_cast<int64_t>(total));
+}
 
 int64_t ElementBytes(const Field& leaf) {
   switch (leaf.layout) {

@@ -24,7 +24,21 @@ int64_t LeadBytes(const Block& block) {
   return std::min<int64_t>(RoundUp(block.body_bytes / 512, kChecksumBlockBytes), 32 << 10);
 }
 
+// Not where it would take far more memory than the schedule counts on, as for a table in memory.
+bool ShouldPack(const Plan& plan) {
+  double packed = 0;
+  double planned = 0;
+  for (const Plan::Batch& batch : plan.batches) {
+    packed += static_cast<double>(batch.stored.rows * plan.converter.packed_row_bytes());
+    planned += static_cast<double>(batch.bytes);
+  }
+  return packed > 0 && packed <= 2 * planned;
+}
+
 }  // namespace
+
+Loader::Loader(std::shared_ptr<const Plan> plan, bool shuffled)
+    : plan_(std::move(plan)), packs_(shuffled && ShouldPack(*plan_)) {}
 
 struct Loader::OpenFile {
   OpenFile(const Plan& plan, size_t file)
@@ -143,6 +157,7 @@ void Loader::ReadPieces(const Portion& portion, const Reading& reading,
     chunk->stored_bytes = decoded->stored_bytes;
     chunk->decoded_bytes = decoded->decoded_bytes;
     chunk->memory = decoded;
+    if (packs_) plan_->converter.Pack(*chunk, decoded->rows);
     pieces.push_back({start + rows, chunk, {}});
   });
   if (outcome.ok()) return;
@@ -194,7 +209,9 @@ void Loader::Run(Progress& progress, int64_t number, const Workers::Wake& wake) 
   const Status outcome = Caught([&] {
     if (file.columns->chosen.empty() || !file.request.is_null()) {
       const bool is_read = !file.columns->chosen.empty();
-      portion.pieces = {{end, is_read ? ReadInPython(batch) : MakeChunk(file, nullptr), {}}};
+      const auto chunk = is_read ? ReadInPython(batch) : MakeChunk(file, nullptr);
+      if (packs_) plan_->converter.Pack(*chunk, batch.stored.rows);
+      portion.pieces = {{end, chunk, {}}};
       return;
     }
     if (progress.next >= progress.run_end) {
@@ -215,6 +232,10 @@ void Loader::Run(Progress& progress, int64_t number, const Workers::Wake& wake) 
   });
   if (!outcome.ok()) portion.pieces = {{end, nullptr, outcome}};
   for (Portion::Piece& piece : portion.pieces) {
+    if (file.seal && piece.failure.code() == Code::kNotFound) {  // A new shard has a new name.
+      piece.failure = {Code::kFailedPrecondition,
+                       "removed or replaced since the dataset was made; make the dataset again"};
+    }
     piece.failure =
         Caught([&] { InContext(file.version.path, [&] { ThrowIfError(piece.failure); }); });
   }

@@ -39,8 +39,7 @@ using Portions = std::vector<std::shared_ptr<Portion>>;
 class Loader : public std::enable_shared_from_this<Loader> {
  public:
   // `shuffled` says that rows will be taken from all over each chunk.
-  Loader(std::shared_ptr<const Plan> plan, bool shuffled)
-      : plan_(std::move(plan)), shuffled_(shuffled) {}
+  Loader(std::shared_ptr<const Plan> plan, bool shuffled);
 
   // Whether `next` lies right after `last` in its file, and both are read from end to end.
   bool Adjoin(const Portion& last, const Portion& next) const;
@@ -64,7 +63,7 @@ class Loader : public std::enable_shared_from_this<Loader> {
   std::shared_ptr<Chunk> MakeChunk(const Plan::File& file, ArrowArray* const* arrays) const;
 
   const std::shared_ptr<const Plan> plan_;
-  const bool shuffled_;
+  const bool packs_;
   std::mutex mutex_;
   std::list<std::shared_ptr<OpenFile>> open_;  // The most recently used first.
   std::unordered_map<size_t, std::list<std::shared_ptr<OpenFile>>::iterator> open_by_file_;

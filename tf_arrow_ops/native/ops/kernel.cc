@@ -229,10 +229,19 @@ char* Call::Allocate(const Shape& shape, int64_t bytes) {
 void Call::CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) {
   const auto bytes = static_cast<int64_t>(strings.size() * sizeof(TF_TString));
   auto* out = reinterpret_cast<TF_TString*>(AllocateOutput(shape, bytes, true));
+  size_t total = 0;
   for (const std::string_view text : strings) {
-    TF_TString_Copy(out++, text.data(), text.size());
-    output_bytes_ += static_cast<int64_t>(text.size());
+    if (text.size() <= 16) {  // Ids and words. The string is new, so there is nothing to free.
+      out->u.smll.size = text.size() << 2 | TF_TSTR_SMALL;
+      CopyFew(text.data(), text.size(), out->u.smll.str);
+      out->u.smll.str[text.size()] = '\0';
+    } else {
+      TF_TString_Copy(out, text.data(), text.size());
+    }
+    ++out;
+    total += text.size();
   }
+  output_bytes_ += static_cast<int64_t>(total);
 }
 
 char* Call::AllocateString(int64_t size) {

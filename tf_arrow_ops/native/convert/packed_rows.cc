@@ -1,0 +1,143 @@
+#include "tf_arrow_ops/native/convert/packed_rows.h"
+
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "tf_arrow_ops/native/convert/leaves.h"
+
+namespace tf_arrow {
+namespace {
+
+// A string's cell is its length, and then its bytes or else their address.
+constexpr int64_t kStringCellBytes = 16;
+constexpr size_t kInlineBytes = kStringCellBytes - sizeof(uint32_t);
+constexpr int64_t kBlockRows = 64;
+constexpr int64_t kLineBytes = 64;
+
+// Calls `body` with the size as a constant, so that each copy is one instruction.
+template <typename Body>
+void WithSize(int64_t bytes, const Body& body) {
+  switch (bytes) {
+    case 1:
+      return body(std::integral_constant<size_t, 1>());
+    case 2:
+      return body(std::integral_constant<size_t, 2>());
+    case 4:
+      return body(std::integral_constant<size_t, 4>());
+    case 8:
+      return body(std::integral_constant<size_t, 8>());
+    default:
+      return body(std::integral_constant<size_t, kStringCellBytes>());
+  }
+}
+
+}  // namespace
+
+void RowLayout::Add(int64_t element_bytes) {
+  cells.push_back(
+      {row_bytes, element_bytes == 0 ? kStringCellBytes : element_bytes, element_bytes == 0});
+  row_bytes += cells.back().bytes;
+}
+
+RowPacker::RowPacker(const RowLayout& layout) : layout_(layout) {}
+
+char* RowPacker::Allocate(const Shape& shape, int64_t /*bytes*/) {
+  if (columns_.empty()) scratch_.resize(layout_.row_bytes * shape[0]);
+  char* column = scratch_.data() + layout_.cells[columns_.size()].offset * shape[0];
+  columns_.push_back(column);
+  return column;
+}
+
+void RowPacker::Alias(const Shape& shape, const Bytes& bytes) {
+  Allocate(shape, 0);
+  columns_.back() = bytes.data;
+}
+
+void RowPacker::CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) {
+  char* cell = Allocate(shape, 0);
+  for (const std::string_view text : strings) {
+    const auto length = static_cast<uint32_t>(text.size());
+    std::memcpy(cell, &length, sizeof(length));
+    if (text.size() <= kInlineBytes) {
+      CopyFew(text.data(), length, cell + sizeof(length));
+    } else {
+      if (length != text.size())
+        Fail(Code::kResourceExhausted, "a string of 4 GiB is too long to shuffle");
+      const auto address = reinterpret_cast<uintptr_t>(text.data());
+      std::memcpy(cell + sizeof(length), &address, sizeof(address));
+      points_outside_ = true;
+    }
+    cell += kStringCellBytes;
+  }
+}
+
+void RowPacker::Flush(int64_t rows, char* out) {
+  const int64_t stride = layout_.row_bytes;
+  for (int64_t first = 0; first < rows; first += kBlockRows) {
+    const int64_t count = std::min(kBlockRows, rows - first);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      WithSize(layout_.cells[i].bytes, [&, step = stride, rows_here = count](auto size) {
+        const char* from = columns_[i] + first * size;
+        char* to = out + first * stride + layout_.cells[i].offset;
+#pragma GCC unroll 8
+        for (int64_t row = 0; row < rows_here; ++row)
+          std::memcpy(to + row * step, from + row * size, size);
+      });
+    }
+  }
+  columns_.clear();
+}
+
+UnpackedRows::UnpackedRows(const RowLayout& layout, const std::vector<Rows>& rows,
+                           Allowance& allowance)
+    : layout_(layout), allowance_(allowance) {
+  const int64_t stride = layout.row_bytes;
+  for (const Rows& some : rows) count_ += some.count;
+  allowance.Spend(Multiply(count_, stride));
+  std::vector<const char*> sources;
+  sources.reserve(count_);
+  for (const Rows& some : rows) {
+    const char* row = some.chunk->packed.data + some.start * stride;
+    for (int64_t i = 0; i < some.count; ++i) sources.push_back(row + i * stride);
+  }
+  std::vector<char> block(kBlockRows * stride);
+  columns_ = MakeBytes(count_ * stride, 0, [&](char* out) {
+    for (int64_t first = 0; first < count_; first += kBlockRows) {
+      const int64_t count = std::min(kBlockRows, count_ - first);
+      for (int64_t row = 0; row < count; ++row) {
+        constexpr int64_t kAhead = 16;  // Asking early lets the misses overlap.
+        const char* later = sources[std::min(first + row + kAhead, count_ - 1)];
+        for (int64_t at = 0; at < stride; at += kLineBytes) __builtin_prefetch(later + at);
+        __builtin_prefetch(later + stride - 1);
+        std::memcpy(block.data() + row * stride, sources[first + row], stride);
+      }
+      for (const RowLayout::Cell& cell : layout.cells) {
+        WithSize(cell.bytes, [&, step = stride, rows_here = count](auto size) {
+          const char* from = block.data() + cell.offset;
+          char* to = out + cell.offset * count_ + first * size;
+#pragma GCC unroll 8
+          for (int64_t row = 0; row < rows_here; ++row)
+            std::memcpy(to + row * size, from + row * step, size);
+        });
+      }
+    }
+  });
+}
+
+void UnpackedRows::Write(size_t cell, TensorSink& sink) {
+  const auto [offset, bytes, is_string] = layout_.cells[cell];
+  const char* values = columns_.data + offset * count_;
+  if (!is_string) return sink.AliasOrCopy({count_}, {values, count_ * bytes, nullptr});
+  strings_.resize(count_);
+  for (std::string_view& text : strings_) {
+    const auto length = Load<uint32_t>(values);
+    const char* after = values + sizeof(length);
+    text = {length <= kInlineBytes ? after : Load<const char*>(after), length};
+    values += kStringCellBytes;
+  }
+  SpendOnText(strings_, allowance_);
+  sink.CopyStrings({count_}, strings_);
+}
+
+}  // namespace tf_arrow
