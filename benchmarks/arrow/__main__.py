@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.servers import isolate_environment
 
-WORKLOADS = ("images", "floats", "tokens", "link", "growth")
+WORKLOADS = ("images", "floats", "tokens", "sequences", "link", "shuffled-link", "growth")
 
 
 def main() -> None:
@@ -21,13 +21,16 @@ def main() -> None:
     isolate_environment()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
-    from benchmarks.arrow import decoding, growth, link  # These import TensorFlow.
+    # These import TensorFlow.
+    from benchmarks.arrow import decoding, growth, link, sequences, shuffled_link
 
     workloads = {
         "images": decoding.images,
         "floats": decoding.floats,
         "tokens": decoding.tokens,
+        "sequences": sequences.run,
         "link": link.run,
+        "shuffled-link": shuffled_link.run,
         "growth": growth.run,
     }
     for name in options.workloads or WORKLOADS:

@@ -18,12 +18,14 @@ IMAGE = (224, 224, 3)
 IN_MEMORY = "Tensors already in memory"
 OURS = "tf_arrow_ops"
 SHUFFLED = "tf_arrow_ops, shuffled"
+UNCHECKED = "tf_arrow_ops, with no checksums"
+SHORT = "tf_arrow_ops, short epochs"
 EXAMPLES = "TFRecord, parse_example"
 
 
 def read_every_byte(images: Any) -> Any:
     """The cheapest consumer that does: it sums them eight at a time."""
-    return tf.reduce_sum(tf.bitcast(tf.reshape(images, [-1, 8]), tf.int64))
+    return tf.reduce_sum(tf.bitcast(tf.reshape(images, [-1, 8 // images.dtype.size]), tf.int64))
 
 
 def drain(dataset: Any, consume: Callable[[Any], Any]) -> Callable[[], Any]:
@@ -71,6 +73,34 @@ def _example(**features: Any) -> bytes:
     return example.SerializeToString()
 
 
+def report_speeds(
+    name: str, title: str, timings: Mapping[str, results.Timing], rows: Mapping[str, int], peer: str
+) -> dict[str, float]:
+    """Returns rows per CPU second."""
+    speeds = {label: rows[label] / timing.cpu_seconds for label, timing in timings.items()}
+    table = [
+        [label, speed, speed / speeds[peer], rows[label] / timings[label].seconds]
+        for label, speed in speeds.items()
+    ]
+    header = ["Pipeline", "Rows per CPU second", f"Times {peer.split(', ')[-1]}", "Rows per second"]
+    results.report(f"arrow-{name}", title, header, table)
+    return speeds
+
+
+def _without_checksums(shards: list[str], folder: Path) -> Path:
+    """The same bytes, but for a footer that claims no checksums."""
+    folder.mkdir()
+    for number, shard in enumerate(shards):
+        data = Path(shard).read_bytes()
+        end = len(data) - int.from_bytes(data[-10:-6], "little") - 10
+        footer = data[end:].replace(b"shard_version", b"shard_unknown").replace(b"TFIC", b"none")
+        with open(folder / f"{number:05}.arrow", "wb") as file:
+            for start in range(0, end, 16 << 20):
+                file.write(data[start : min(start + (16 << 20), end)])
+            file.write(footer)
+    return folder
+
+
 def _compare(
     name: str,
     title: str,
@@ -86,20 +116,14 @@ def _compare(
     for label, (_, passes) in pipelines.items():
         if (sums[label] * first_passes - sums[first] * passes) % 2**64:
             raise AssertionError(f"{label} and {first} read different data")
-    speeds = {
-        label: rows * pipelines[label][1] / timing.cpu_seconds
-        for label, timing in results.in_turn(contenders, runs).items()
-    }
-    table = [[label, speed, speed / speeds[EXAMPLES]] for label, speed in speeds.items()]
-    header = ["Pipeline", "Rows per CPU second", "Times parse_example"]
-    results.report(f"arrow-{name}", title, header, table)
-    return speeds
+    counts = {label: rows * passes for label, (_, passes) in pipelines.items()}
+    return report_speeds(name, title, results.in_turn(contenders, runs), counts, EXAMPLES)
 
 
 def images(folder: Path, scale: float, runs: int) -> None:
     rows = 64 * max(1, round(48 * scale))
     pixels = np.random.default_rng(0).integers(0, 256, (rows, *IMAGE), np.uint8)
-    arrow_ops.write_dataset({"image": pixels}, folder / "shards")
+    shards = arrow_ops.write_dataset({"image": pixels}, folder / "shards")
     column = pa.FixedShapeTensorArray.from_numpy_ndarray(pixels)
     feather.write_feather(
         pa.table({"image": column}), folder / "plain", "uncompressed", chunksize=64
@@ -114,6 +138,7 @@ def images(folder: Path, scale: float, runs: int) -> None:
     pipelines = {
         IN_MEMORY: _repeated(in_memory, 20),
         OURS: _listed(folder / "shards", 20, 64),
+        UNCHECKED: _listed(_without_checksums(shards, folder / "unchecked"), 20, 64),
         SHUFFLED: _listed(folder / "shards", 4, 64, shuffle=True),
         "tf_arrow_ops, pyarrow's file": _listed(folder / "plain", 4, 64),
         EXAMPLES: _parsed(examples, 1, 64, parse),
@@ -122,6 +147,7 @@ def images(folder: Path, scale: float, runs: int) -> None:
     speeds = _compare("images", title, pipelines, lambda x: read_every_byte(x["image"]), rows, runs)
     share = speeds[OURS] / speeds[IN_MEMORY]
     results.target("share of the speed of tensors in memory", share, at_least=0.8)
+    results.target("cost of checksums", speeds[UNCHECKED] / speeds[OURS] - 1, at_most=0.1)
 
 
 def floats(folder: Path, scale: float, runs: int) -> None:
@@ -147,7 +173,8 @@ def floats(folder: Path, scale: float, runs: int) -> None:
 
     pipelines = {
         OURS: _listed(folder / "shards", 40, 1024),
-        SHUFFLED: _listed(folder / "shards", 8, 1024, shuffle=True),
+        SHORT: _repeated(arrow_ops.dataset(folder / "shards", batch_size=1024), 20),
+        SHUFFLED: _listed(folder / "shards", 32, 1024, shuffle=True),
         "TFRecord, decode_raw, a row in a record": _parsed(raw_rows, 4, 1024, split_rows),
         "TFRecord, decode_raw, a batch in a record": _parsed(raw_blocks, 40, None, split_block),
         EXAMPLES: _parsed(examples, 1, 1024, lambda batch: tf.io.parse_example(batch, spec)),
@@ -160,6 +187,8 @@ def floats(folder: Path, scale: float, runs: int) -> None:
     speeds = _compare("floats", title, pipelines, consume, rows, runs)
     best_raw = max(speed for label, speed in speeds.items() if "decode_raw" in label)
     results.target("times parse_example", speeds[OURS] / speeds[EXAMPLES], at_least=20)
+    results.target("the same, in short epochs", speeds[SHORT] / speeds[EXAMPLES], at_least=20)
+    results.target("the same, shuffled", speeds[SHUFFLED] / speeds[EXAMPLES], at_least=15)
     results.target("times the best decode_raw", speeds[OURS] / best_raw, at_least=1.5)
 
 

@@ -44,7 +44,7 @@ struct Loader::OpenFile {
   OpenFile(const Plan& plan, size_t file)
       : index(file),
         version(plan.files[file].version),
-        source(OpenSource(version, plan.read_mode)),
+        source(OpenSource(version, plan.read_mode, plan.files[file].seal.has_value())),
         dictionaries(plan.files[file].dictionaries, plan.files[file].seal) {}
 
   size_t index;

@@ -20,6 +20,7 @@ namespace {
 constexpr int kMaxMappings = 16384;
 // Less than this is copied faster than it is mapped.
 constexpr int64_t kLeastMapped = 32 << 10;
+constexpr size_t kFaultAroundBytes = 64 << 10;
 std::atomic<int> live_mappings{0};
 
 [[noreturn]] void FailWithErrno(std::string_view action) {
@@ -60,7 +61,8 @@ class Descriptor {
 // Maps each range on its own, not the whole file, so that resident memory follows what is in use.
 class LocalFile final : public StoredFile {
  public:
-  LocalFile(FileVersion& file, ReadMode mode) : descriptor_(file.path) {
+  LocalFile(FileVersion& file, ReadMode mode, bool is_shard)
+      : descriptor_(file.path), is_shard_(is_shard) {
     const struct stat status = descriptor_.Status();
     const std::string modified = Join(Nanoseconds(status.st_mtim));
     if (file.size < 0) {
@@ -117,11 +119,14 @@ class LocalFile final : public StoredFile {
     const int64_t lead = range.offset % page_bytes;
     const size_t length = lead + range.length;
     const int64_t start_ns = tf_ingest::Tracing() ? tf_ingest::NowNanos() : 0;
-    // Populating takes the faults here, in the thread that reads ahead, and all in one call.
-    // Touching a byte in 64 KiB is cheaper, but raises SIGBUS for batches that nobody will use.
-    void* address = mmap(nullptr, length, PROT_READ, MAP_SHARED | MAP_POPULATE,
+    // The faults are taken here, in the thread that reads ahead. Touching a byte in each 64 KiB
+    // costs less than populating, but raises SIGBUS in a file that is cut just then.
+    void* address = mmap(nullptr, length, PROT_READ, MAP_SHARED | (is_shard_ ? 0 : MAP_POPULATE),
                          descriptor_.number(), range.offset - lead);
     if (address == MAP_FAILED) return {};
+    for (size_t at = 0; is_shard_ && at < length + kFaultAroundBytes; at += kFaultAroundBytes) {
+      static_cast<void>(static_cast<const volatile char*>(address)[std::min(at, length - 1)]);
+    }
     ++live_mappings;
     const std::shared_ptr<void> mapping(address, [length](void* mapped) {
       munmap(mapped, length);
@@ -136,6 +141,7 @@ class LocalFile final : public StoredFile {
   }
 
   Descriptor descriptor_;
+  const bool is_shard_;
   FileVersion file_;
   std::string identity_;
   bool maps_ = false;
@@ -164,8 +170,8 @@ bool IsNetworkFilesystem(int64_t type) {
   }
 }
 
-std::unique_ptr<StoredFile> OpenLocalFile(FileVersion& file, ReadMode mode) {
-  return std::make_unique<LocalFile>(file, mode);
+std::unique_ptr<StoredFile> OpenLocalFile(FileVersion& file, ReadMode mode, bool is_shard) {
+  return std::make_unique<LocalFile>(file, mode, is_shard);
 }
 
 }  // namespace tf_arrow

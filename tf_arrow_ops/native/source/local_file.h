@@ -8,7 +8,7 @@
 
 namespace tf_arrow {
 
-std::unique_ptr<StoredFile> OpenLocalFile(FileVersion& file, ReadMode mode);
+std::unique_ptr<StoredFile> OpenLocalFile(FileVersion& file, ReadMode mode, bool is_shard);
 
 // Whether page faults on a filesystem with this statfs type would each cross a network.
 bool IsNetworkFilesystem(int64_t type);

@@ -16,7 +16,7 @@ TEST(LocalFile, RangesKeepTheirAlignmentAndACutIsAnError) {
   for (const ReadMode mode : {ReadMode::kMmap, ReadMode::kPread}) {
     FileVersion file{testing::TempDir() + "ranges", -1, ""};
     std::ofstream(file.path) << content;
-    const auto source = OpenLocalFile(file, mode);
+    const auto source = OpenLocalFile(file, mode, false);
     const std::vector<Range> ranges = {{250003, 49997}, {64, 10}, {70, 5000}, {9, 0}};
     const std::vector<Bytes> results = source->ReadAll(ranges);
     for (size_t i = 0; i < ranges.size(); ++i) {

@@ -5,8 +5,8 @@
 
 namespace tf_arrow {
 
-std::unique_ptr<StoredFile> OpenSource(FileVersion& file, ReadMode mode) {
-  if (file.is_local()) return OpenLocalFile(file, mode);
+std::unique_ptr<StoredFile> OpenSource(FileVersion& file, ReadMode mode, bool is_shard) {
+  if (file.is_local()) return OpenLocalFile(file, mode, is_shard);
   return file.is_s3() ? OpenS3Object(file) : OpenThroughPython(file);
 }
 

@@ -43,8 +43,8 @@ class StoredFile : public ByteSource {
 };
 
 // Fills in a size and etag that are not known, except that Python gives the size for schemes other
-// than s3. Reading any other version than `file` is an error.
-std::unique_ptr<StoredFile> OpenSource(FileVersion& file, ReadMode mode);
+// than s3. Reading any other version than `file` is an error. A shard is never rewritten in place.
+std::unique_ptr<StoredFile> OpenSource(FileVersion& file, ReadMode mode, bool is_shard = false);
 
 [[noreturn]] void FailAsChanged(const FileVersion& file, int64_t size_now);
 
