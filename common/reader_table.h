@@ -13,14 +13,6 @@
 
 namespace tf_ingest {
 
-// One version of one object.
-struct RemoteReader;
-
-struct RemoteRange {
-  uint64_t offset;
-  uint64_t length;
-};
-
 // Filled in by a function that returns false.
 struct RemoteError {
   int code;            // A TF_Code, never TF_OUT_OF_RANGE.
@@ -50,21 +42,6 @@ struct RemoteVersion {
 };
 
 struct ReaderTable {
-  // Takes s3:// and s3e:// URLs. Makes no request, so a missing object shows at the first read.
-  bool (*open)(const char* url, RemoteReader** reader, RemoteError* error);
-  void (*close)(RemoteReader* reader);
-
-  // Costs a request unless a read came first. `etag` lives as long as the reader.
-  bool (*stat)(RemoteReader* reader, uint64_t* size, const char** etag, RemoteError* error);
-
-  // `*bytes_read < range.length` means that the object ends there, and nothing else does.
-  bool (*read)(RemoteReader* reader, RemoteRange range, char* out, uint64_t* bytes_read,
-               RemoteError* error);
-
-  // Announces the ranges that will be read next, in place of any earlier announcement. They are
-  // fetched in parallel as the budget allows, and reads inside them fetch nothing else.
-  void (*will_read)(RemoteReader* reader, const RemoteRange* ranges, size_t count);
-
   // Queues a request, whose strings it copies, and returns its number without waiting. The S3 core
   // splits it over connections, retries, hedges, and uses and fills the disk cache. It tells the
   // tracer of requests and cache hits; reads and stalls are the caller's to tell. Ctrl-C does not
