@@ -10,6 +10,8 @@
 TensorFlow is imported only by the functions that need it.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from tf_ingest import _pyarrow  # noqa: F401
 
 # isort: split
@@ -29,8 +31,13 @@ from tf_arrow_ops._tensorflow.dataset import dataset
 from tf_arrow_ops._tensorflow.decode_object import decode_object
 from tf_arrow_ops._tensorflow.ops import decode_record_batch, decode_tensor, encode_tensor
 from tf_arrow_ops._write.dataset import write_dataset
+from tf_ingest._loading import import_tensorflow as _import_tensorflow
+
+if TYPE_CHECKING:
+    from tf_arrow_ops._tensorflow.backup import BackupAndRestore
 
 __all__ = [
+    "BackupAndRestore",
     "Info",
     "SerializationError",
     "bfloat16",
@@ -48,5 +55,20 @@ __all__ = [
     "serialize",
     "write_dataset",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`BackupAndRestore` derives from Keras's, which nothing else should pay for importing."""
+    if name == "BackupAndRestore":
+        _import_tensorflow("tf_arrow_ops.BackupAndRestore")
+        from tf_arrow_ops._tensorflow.backup import BackupAndRestore
+
+        return BackupAndRestore
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 registration.load_with_tensorflow()

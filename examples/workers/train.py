@@ -3,8 +3,9 @@
     python -m examples.workers.train s3://my-bucket/photos s3://my-bucket/run
 
 Start it on every worker, with TF_CONFIG set or under srun. Each reads only its share. Checkpoints
-go to RUN/checkpoints and profiles to RUN/logs. After any worker dies, start them all again: they
-resume after the last whole epoch.
+go to RUN/checkpoints and profiles to RUN/logs. After any worker dies, start the job again, on any
+number of workers that divides the global batch: it goes on from the last checkpoint's step, with
+the rows that it would have had.
 """
 
 import argparse
@@ -22,7 +23,7 @@ import tf_s3e_filesystem  # noqa: F401  (registers s3://)
 from examples.studies.timing import untuned
 from examples.train_photos import small_classifier
 
-BATCH = 64
+GLOBAL_BATCH = 128
 
 
 def join_cluster() -> tuple[Any, int, int]:
@@ -52,16 +53,20 @@ def main() -> None:
     parser.add_argument("run", help="a folder for checkpoints and profiles")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--pause", type=float, default=0, help="seconds to add to each batch")
+    parser.add_argument("--save-freq", type=int, default=500, help="steps between checkpoints")
+    parser.add_argument("--show", metavar="COLUMN", help="print its values after each step")
     options = parser.parse_args()
 
     strategy, worker, workers = join_cluster()
+    if GLOBAL_BATCH % workers:
+        parser.error(f"{workers} workers cannot share a batch of {GLOBAL_BATCH}")
     with tf.io.gfile.GFile(f"{options.source}/classes.json") as file, strategy.scope():
         model = small_classifier(len(json.load(file)))
         model.optimizer.build(model.trainable_variables)
-    finished = tf.Variable(0)
-    state = tf.train.Checkpoint(model=model, optimizer=model.optimizer, finished=finished)
+    state = tf.train.Checkpoint(model=model, optimizer=model.optimizer)
     checkpoints = tf.train.CheckpointManager(state, f"{options.run}/checkpoints", max_to_keep=2)
     state.restore(checkpoints.latest_checkpoint)
+    done = int(model.optimizer.iterations.numpy())
 
     def learn(features: dict[str, Any], labels: Any) -> Any:
         with tf.GradientTape() as tape:
@@ -74,35 +79,42 @@ def main() -> None:
     def step(batch: Any) -> Any:
         return strategy.reduce("SUM", strategy.run(learn, batch), axis=None)
 
-    for epoch in range(int(finished), options.epochs):
-        # Workers in step must take equally many.
-        data = arrow_ops.dataset(
-            f"{options.source}/shards",
-            label="label",
-            batch_size=BATCH,
-            drop_remainder=True,
-            shuffle=True,
-            seed=epoch,
-            shard=(worker, workers),
-            equal_steps=True,
-        )
-        data = untuned(slowed(data, options.pause))
-        batches = strategy.distribute_datasets_from_function(lambda _, data=data: data)
-        step.get_concrete_function(batches.element_spec)  # Keeps tracing out of the capture.
+    data = arrow_ops.dataset(
+        f"{options.source}/shards",
+        label="label",
+        batch_size=GLOBAL_BATCH // workers,
+        shuffle=True,
+        seed=0,
+        shard=(worker, workers),
+        equal_steps=True,
+        start_step=done,
+    )
+    data = untuned(slowed(data, options.pause))
+    batches = strategy.distribute_datasets_from_function(lambda _: data)
+    step.get_concrete_function(batches.element_spec)  # Keeps tracing out of the capture.
+
+    def say(text: str) -> None:
+        print(f"worker {worker} {text}\n", end="", flush=True)
+
+    for epoch in range(done // len(data), options.epochs):
+        steps = len(data) - done % len(data)
         # Keras 3's fit does not run under this strategy, so the loop calls the callback itself.
-        profiler = tf_darshan.Callback(f"{options.run}/logs", profile_batch=(1, len(data)))
+        profiler = tf_darshan.Callback(f"{options.run}/logs", profile_batch=(1, steps))
         profiler.on_train_begin()
         remaining = iter(batches)
-        for index in range(len(data)):
+        for index in range(steps):
             profiler.on_train_batch_begin(index)
-            loss = float(step(next(remaining)))
+            batch = next(remaining)
+            loss = float(step(batch))
             profiler.on_train_batch_end(index)
+            if options.show:
+                rows = strategy.experimental_local_results(batch[0][options.show])
+                say(f"step {done}: {tf.concat(rows, 0).numpy().tolist()}")
+            done += 1
+            if worker == 0 and (done % options.save_freq == 0 or index == steps - 1):
+                checkpoints.save(done)
         profiler.on_train_end()
-
-        finished.assign(epoch + 1)
-        if worker == 0:
-            checkpoints.save()
-        print(f"worker {worker} finished epoch {epoch + 1}, loss {loss:.4f}\n", end="", flush=True)
+        say(f"finished epoch {epoch + 1}, loss {loss:.4f}")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def write_model():
 
     text, schema = tf.TensorSpec([], tf.string), record_batch().schema
     model = tf.Module()
-    model.encode = function(lambda x: arrow_ops.encode_tensor(x), tf.TensorSpec(None, tf.int32))
+    model.encode = function(arrow_ops.encode_tensor, tf.TensorSpec(None, tf.int32))
     model.decode = function(lambda data: arrow_ops.decode_tensor(data, tf.int32), text)
     model.rows = function(
         lambda data: arrow_ops.decode_record_batch(data, schema, fill_nulls={"id": -1}), text

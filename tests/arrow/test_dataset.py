@@ -73,25 +73,6 @@ def test_data_sorted_by_class_is_mixed_by_a_buffer_of_a_tenth(tmp_path):
     assert {len(set(batch)) for batch in batches_of(dataset)} == {10}
 
 
-@pytest.mark.parametrize("symbolic", [False, True])
-def test_a_checkpoint_resumes_mid_epoch(shards, tmp_path, symbolic):
-    def iterator():
-        options = tf.data.Options()
-        options.experimental_symbolic_checkpoint = symbolic
-        dataset = arrow_ops.dataset(shards, batch_size=64, shuffle=True, shuffle_buffer=200, seed=5)
-        return iter(dataset.repeat(3).with_options(options))
-
-    first = iterator()
-    for _ in range(21):
-        next(first)
-    path = tf.train.Checkpoint(iterator=first).write(str(tmp_path / "state"))
-    second = iterator()
-    tf.train.Checkpoint(iterator=second).read(path).assert_consumed()
-    rest = batches_of(first)
-    assert len(rest) == 3 * 16 - 21
-    assert batches_of(second) == rest
-
-
 def test_two_iterators_can_share_a_kernel(shards):
     dataset = arrow_ops.dataset(shards, columns="id", batch_size=100)
     pairs = tf.data.Dataset.zip(dataset, dataset.skip(3))
@@ -157,6 +138,16 @@ def test_a_dataset_can_be_made_while_a_function_is_traced(shards):
         ({"shuffle": 1000}, "see shuffle_buffer"),
         ({"shuffle_buffer": "lots"}, "expected a size"),
         ({"shard": (2, 2)}, "index below count"),
+        ({"split": (0.8, 0.2)}, "split is"),
+        ({"split": 0.8}, "split is"),
+        ({"split": (0, 80)}, "split is"),
+        ({"split": (0, 1e-7)}, "a split holds at least"),
+        ({"weights": [1, -1], "batch_size": 2}, "none negative"),
+        ({"weights": [1, 1], "batch_size": 2}, "2 weights need a list of as many sources"),
+        ({"start_step": -1}, "start_step must be"),
+        ({"start_step": 1, "shuffle": True}, "start_step needs the seed"),
+        ({"resume": "backup"}, "resume is an arrow_ops.BackupAndRestore"),
+        ({"on_error": "ignore"}, "on_error is"),
         ({"read_mode": "fast"}, "read_mode is one of"),
         ({"columns": []}, "one or more names"),
         ({"label": "lable"}, r"no column 'lable'; the nearest are \['label'"),

@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from tensorflow.python.distribute.input_ops import auto_shard_dataset
 
 import tf_arrow_ops as arrow_ops
@@ -35,7 +37,7 @@ def test_one_stored_batch_is_split_by_rows():
     assert_exact([ids_of(arrow_ops.dataset(table, shard=(i, 2))) for i in range(2)])
 
 
-# What tf.distribute does to a dataset on each worker. Pins the trick in _tensorflow/dataset.py.
+# What tf.distribute does to a dataset on each worker. Pins the trick in _tensorflow/graph.py.
 @pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"shuffle": True, "seed": 1}])
 def test_auto_sharding_splits_the_stored_batches(shards, options):
     dataset = arrow_ops.dataset(shards, batch_size=10, **options).map(lambda x: x).prefetch(1)
@@ -56,11 +58,41 @@ def test_an_unseeded_shuffle_is_never_split_by_batch(shards):
         ids_of(auto_shard_dataset(out_of_reach, 2, 0, 2))
 
 
-def test_equal_steps_leaves_out_fewer_rows_than_there_are_workers(shards):
+def test_equal_steps_spreads_the_last_rows_over_the_workers(shards):
     dataset = arrow_ops.dataset(shards, batch_size=32, equal_steps=True, shuffle=True)
     shares = [batches_of(auto_shard_dataset(dataset, 4, index, 4)) for index in range(4)]
-    assert [[len(batch) for batch in share] for share in shares] == [[32, 32, 32, 4]] * 4
-    assert len({row for share in shares for batch in share for row in batch}) == 400
+    assert [[len(batch) for batch in share] for share in shares] == [
+        [32, 32, 32, last] for last in (4, 5, 5, 5)
+    ]
+    assert_exact([[row for batch in share for row in batch] for share in shares])
+
+
+def steps_of(shares):
+    """The global batches of two epochs."""
+    batches = [batches_of(share) + batches_of(share) for share in shares]
+    return [[row for batch in step for row in batch] for step in zip(*batches, strict=True)]
+
+
+@settings(max_examples=6)
+@given(st.sampled_from([2, 3, 4, 8]), st.sampled_from([24, 48]), st.booleans(), st.integers(0, 40))
+def test_a_job_goes_on_with_any_number_of_workers(shards, workers, global_batch, shuffle, start):
+    options = {"equal_steps": True, "shuffle": shuffle, "seed": 9}
+    alone = arrow_ops.dataset(shards, batch_size=global_batch, **options)
+    expected = batches_of(alone.repeat().skip(start).take(2 * len(alone) - start % len(alone)))
+    options.update(batch_size=global_batch // workers, start_step=start)
+    shares = [arrow_ops.dataset(shards, shard=(i, workers), **options) for i in range(workers)]
+    assert steps_of(shares) == expected
+
+
+@pytest.mark.parametrize("start", [0, 5])
+def test_tf_distribute_gives_the_steps_of_one_worker(shards, start):
+    options = {"equal_steps": True, "drop_remainder": True, "shuffle": True, "seed": 9}
+    expected = batches_of(arrow_ops.dataset(shards, batch_size=16, **options))[start:]
+    dataset = arrow_ops.dataset(shards, batch_size=16, start_step=start, **options)
+    # With a static batch size, each replica takes its part of a global batch at a time.
+    shares = [batches_of(auto_shard_dataset(dataset.rebatch(4), 4, i, 4)) for i in range(4)]
+    steps = [[row for batch in step for row in batch] for step in zip(*shares, strict=True)]
+    assert steps == expected[: len(expected) // 4 * 4]
 
 
 @pytest.mark.parametrize("policy", ["OFF", "DYNAMIC"])

@@ -22,7 +22,7 @@ ROW_BYTES = 96 * 96 * 3
 def photos(minio, bucket):
     rng = np.random.default_rng(0)
     images = rng.integers(256, size=(ROWS, 96, 96, 3), dtype=np.uint8)
-    table = {"image": images, "label": np.arange(ROWS, dtype=np.int32) % 4}
+    table = {"image": images, "label": np.arange(ROWS, dtype=np.int32) % 4, "id": np.arange(ROWS)}
     tf_arrow_ops.write_dataset(
         table, f"s3://{bucket}/photos/shards", rows_per_batch=64, shard_bytes="8MiB"
     )
@@ -35,38 +35,45 @@ def launch(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
-def test_workers_split_the_data_share_a_cache_and_resume(photos, link, minio, bucket):
+def steps_in(printed):
+    steps = {}
+    for step, rows in re.findall(r"worker \d step (\d+): (.*)", printed):
+        steps.setdefault(int(step), []).extend(json.loads(rows))
+    return steps
+
+
+def test_two_workers_are_killed_mid_epoch_and_one_goes_on(photos, link, bucket):
     link.reshape(REFERENCE)
     run = f"s3://{bucket}/run"
     printed = ""
-    with launch(photos, run, "--epochs=3", "--slow=1") as job:
+    with launch(photos, run, "--slow=1", "--restart-on=1", "--save-freq=3", "--show=id") as job:
         for line in job.stdout:
             printed += line
-            if "finished epoch 1" in line and printed.count("finished epoch 1") == 2:
+            if " step 18:" in line and printed.count(" step 18:") == 2:
                 os.kill(int(re.search(r"worker 1 is process (\d+)", printed)[1]), signal.SIGKILL)
     assert job.returncode == 0, printed
 
-    _, after = printed.split("a worker died")
-    assert "finished epoch 1" not in after
-    losses = re.findall(r"worker [01] finished epoch 3, loss (\S+)", after)
-    assert len(losses) == 2 and losses[0] == losses[1]
-    saved = minio.client().list_objects_v2(Bucket=bucket, Prefix="run/checkpoints/ckpt-3")
-    assert saved["KeyCount"] == 2
+    before, after = map(steps_in, printed.split("a worker died"))
+    assert list(after) == list(range(18, 24))  # An epoch has 8 steps.
+    assert sorted(before[18]) == sorted(after[18])
+    steps = {**before, **after}
+    epochs = [[row for i in range(8) for row in steps[8 * epoch + i]] for epoch in range(3)]
+    assert [sorted(rows) for rows in epochs] == [list(range(ROWS))] * 3
+    assert len({frozenset(steps[step]) for step in steps}) == 24
 
     profiles = tf_darshan.load(f"{run}/logs")
-    ranks = [[profile for profile in profiles if profile.rank == rank] for rank in (0, 1)]
-    for epochs in ranks:
-        first, last = epochs[0].summary.s3, epochs[-1].summary.s3
+    for rank in (0, 1):
+        first, second = [each.summary.s3 for each in profiles if each.rank == rank][:2]
         assert 0 < first["bytes_read"] < 0.55 * ROWS * ROW_BYTES
-        assert 0 < last["bytes_read"] < 0.55 * ROWS * ROW_BYTES
-        assert last["cache_bytes"] > 0.5 * last["bytes_read"]
+        assert 0 < second["bytes_read"] < 0.55 * ROWS * ROW_BYTES
+        assert second["cache_bytes"] > 0.5 * second["bytes_read"]
 
     report = subprocess.check_output(
         [sys.executable, "-m", "tf_darshan", "report", f"{run}/logs", "--json"]
     )
-    last_epoch = json.loads(report)["profiles"][-2:]
+    second_epoch = json.loads(report)["profiles"][2:4]
     stragglers = {
-        p["rank"]: "straggler-host" in [f["id"] for f in p["findings"]] for p in last_epoch
+        p["rank"]: "straggler-host" in [f["id"] for f in p["findings"]] for p in second_epoch
     }
     assert stragglers == {0: False, 1: True}
 

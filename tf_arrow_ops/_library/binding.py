@@ -149,13 +149,22 @@ def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int
     return data, read["decoded_bytes"]
 
 
-def check_plan(schedule: bytes, plan: bytes, columns: bytes) -> None:
-    """Raises now what the op would raise at its first step."""
-    function("CheckPlan")(schedule=schedule, plan=plan, columns=columns)
+def count_steps(
+    schedule: bytes, plan: bytes, columns: bytes, worker: int, workers: int
+) -> int | None:
+    """None if they have no end. Raises now what the op would raise at its first step."""
+    return function("CountSteps")(
+        schedule=schedule, plan=plan, columns=columns, worker=worker, workers=workers
+    )
 
 
-def count_steps(schedule: bytes, worker: int, workers: int) -> int:
-    return function("CountSteps")(schedule=schedule, worker=worker, workers=workers)
+def set_next_start(counter: int, step: int, passes: int, seed: int) -> None:
+    function("SetNextStart")(counter=counter, step=step, passes=passes, seed=seed)
+
+
+def split_period(first_rank: int, last_rank: int) -> NDArray[np.bool_]:
+    """Whether a split keeps each row, up to where the pattern repeats."""
+    return np.frombuffer(function("SplitPeriod")(first=first_rank, last=last_rank), np.bool_)
 
 
 def check_expansion(context: str, stored_bytes: int, decoded_bytes: int) -> None:

@@ -3,16 +3,6 @@ load("//tools/bazel:native.bzl", "unit_test")
 package(default_visibility = ["//tf_arrow_ops:__subpackages__"])
 
 cc_library(
-    name = "schedule",
-    srcs = ["schedule.cc"],
-    hdrs = [
-        "permutation.h",
-        "schedule.h",
-    ],
-    deps = ["//tf_arrow_ops/native/base:attribute"],
-)
-
-cc_library(
     name = "workers",
     srcs = ["workers.cc"],
     hdrs = ["workers.h"],
@@ -29,9 +19,9 @@ cc_library(
     ],
     hdrs = ["plan.h"],
     deps = [
-        ":schedule",
         "//tf_arrow_ops/native/convert:converter",
         "//tf_arrow_ops/native/ipc:record_batch",
+        "//tf_arrow_ops/native/schedule",
         "//tf_arrow_ops/native/source",
     ],
 )
@@ -47,7 +37,6 @@ cc_library(
     ],
     hdrs = [
         "cursor.h",
-        "epoch_walk.h",
         "loader.h",
         "read_ahead.h",
     ],
@@ -56,12 +45,6 @@ cc_library(
         ":walk",
         ":workers",
     ],
-)
-
-unit_test(
-    name = "schedule_test",
-    srcs = ["schedule_test.cc"],
-    deps = [":schedule"],
 )
 
 unit_test(

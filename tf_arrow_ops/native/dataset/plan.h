@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "tf_arrow_ops/native/convert/converter.h"
-#include "tf_arrow_ops/native/dataset/schedule.h"
 #include "tf_arrow_ops/native/ipc/record_batch.h"
+#include "tf_arrow_ops/native/schedule/schedule.h"
 #include "tf_arrow_ops/native/source/open.h"
 
 namespace tf_arrow {

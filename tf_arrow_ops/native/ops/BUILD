@@ -26,6 +26,8 @@ cc_library(
 cc_library(
     name = "ops",
     srcs = [
+        "cursor_pool.cc",
+        "cursor_pool.h",
         "dataset_ops.cc",
         "record_batch_op.cc",
         "schedule_entries.cc",
@@ -38,6 +40,7 @@ cc_library(
         "//tf_arrow_ops/native/dataset:cursor",
         "//tf_arrow_ops/native/dataset:plan",
         "//tf_arrow_ops/native/ipc:tensor_message",
+        "//tf_arrow_ops/native/schedule:lane_walk",
     ],
     alwayslink = True,
 )

@@ -1,26 +1,68 @@
-// The two ops behind `dataset`. A step's tensors are a pure function of the attributes and of four
+// The ops behind `dataset`. A step's tensors are a pure function of the attributes and of a few
 // integers, so a checkpoint or another process needs nothing else to carry on.
 
-#include <algorithm>
-#include <list>
-#include <mutex>
+#include <cstring>
 
-#include "tf_arrow_ops/native/dataset/cursor.h"
-#include "tf_arrow_ops/native/dataset/epoch_walk.h"
+#include "tf_arrow_ops/native/ops/cursor_pool.h"
 #include "tf_arrow_ops/native/ops/decode_event.h"
 #include "tf_arrow_ops/native/ops/kernel.h"
+#include "tf_arrow_ops/native/schedule/lanes.h"
+#include "tf_arrow_ops/native/schedule/passes.h"
 
 namespace tf_arrow {
 namespace {
 
+Integers IntegersInput(const Call& call, int index) {
+  const Bytes bytes = call.Input(index).bytes;
+  Integers values(bytes.size / sizeof(int64_t));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data, bytes.size);
+  return values;
+}
+
+void Output(Call& call, int64_t value) {
+  std::memcpy(call.Allocate({}, sizeof(value)), &value, sizeof(value));
+}
+
+void Output(Call& call, const Integers& values) {
+  const auto count = static_cast<int64_t>(values.size());
+  const int64_t bytes = count * int64_t{sizeof(int64_t)};
+  std::memcpy(call.Allocate({count}, bytes), values.data(), bytes);
+}
+
+class Begin {
+ public:
+  explicit Begin(const Attributes& /*attributes*/) {}
+
+  static void Compute(Call& call) {
+    Output(call, BeginPass(call.Int64Input(0), IntegersInput(call, 1)));
+  }
+};
+
+class Open {
+ public:
+  explicit Open(const Attributes& attributes)
+      : schedule_(Schedule::Read(attributes.String("schedule"))) {}
+
+  void Compute(Call& call) const {
+    const OpenedPass opened = OpenPass(schedule_, IntegersInput(call, 0));
+    // The count comes first: tf.data's optimizer crashes on a `repeat` of any other output.
+    Output(call, opened.ticks);
+    Output(call, opened.first_tick);
+    Output(call, opened.key);
+  }
+
+ private:
+  Schedule schedule_;
+};
+
+// Only the graphs that 0.1.0 stored hold this op.
 class CountSteps {
  public:
   explicit CountSteps(const Attributes& attributes)
       : schedule_(Schedule::Read(attributes.String("schedule"))) {}
 
   void Compute(Call& call) const {
-    const int64_t steps = Epoch(schedule_, {call.Int64Input(0), call.Int64Input(1), 0}).steps();
-    std::memcpy(call.Allocate({}, sizeof(steps)), &steps, sizeof(steps));
+    Output(call, OpenPass(schedule_, {call.Int64Input(0), call.Int64Input(1), 0}).ticks);
   }
 
  private:
@@ -30,84 +72,31 @@ class CountSteps {
 class ReadStep {
  public:
   explicit ReadStep(const Attributes& attributes)
-      : schedule_(Schedule::Read(attributes.String("schedule"))),
+      : schedule_(std::make_shared<Schedule>(Schedule::Read(attributes.String("schedule")))),
         converter_(Converter::Read(attributes.String("columns"))),
-        plan_(Plan::Read(attributes.String("plan"), converter_, schedule_)) {}
+        cursors_(schedule_, Plan::Read(attributes.String("plan"), converter_, *schedule_)) {}
 
   void Compute(Call& call) {
-    const auto key = Load<EpochKey>(CheckedKey(call.Input(0)).data);
-    const int64_t step = call.Int64Input(1);
-    std::list<Keyed> cursor = TakeCursor(key, step);
-    const Status outcome = Caught([&] {
-      const std::vector<Rows>& rows = cursor.front().second.Read(step);
+    const Place place = PlaceOf(*schedule_, IntegersInput(call, 0), call.Int64Input(1));
+    cursors_.Read(place, [&](const std::vector<Rows>& rows) {
       const DecodeEvent event(call);
       converter_.Convert(rows, call);
-      event.Finish(rows[0].chunk->origin);
+      if (!rows.empty()) event.Finish(rows[0].chunk->origin);
     });
-    if (!cursor.front().second.finished())
-      KeepCursor(cursor);  // After an error too: it may be ignored.
-    ThrowIfError(outcome);
   }
 
  private:
-  using Keyed = std::pair<EpochKey, Cursor>;
-
-  // Iterators over one dataset can share a kernel, as in zip(dataset, dataset).
-  static constexpr size_t kMaxCursors = 4;
-  // One that nobody has used for so many steps was abandoned, as by take(n).repeat().
-  static constexpr int kMaxIdleSteps = 64;
-
-  static Bytes CheckedKey(const InputTensor& input) {
-    if (input.bytes.size != sizeof(EpochKey)) {
-      Fail(Code::kInvalidArgument, "expected an epoch of worker, workers and seed");
-    }
-    return input.bytes;
-  }
-
-  // Cursors only hold what was read ahead: any of them, or a new one, gives the same answer.
-  std::list<Keyed> TakeCursor(const EpochKey& key, int64_t step) {
-    std::list<Keyed> taken;
-    {
-      const std::lock_guard lock(mutex_);
-      auto best = idle_.end();
-      for (auto cursor = idle_.begin(); cursor != idle_.end(); ++cursor) {
-        if (!(cursor->first == key) || cursor->second.next_step() > step) continue;
-        if (best == idle_.end() || cursor->second.next_step() > best->second.next_step())
-          best = cursor;
-      }
-      if (best != idle_.end()) taken.splice(taken.end(), idle_, best);
-    }
-    if (taken.empty()) {
-      taken.emplace_back(
-          std::piecewise_construct, std::tuple(key),
-          std::forward_as_tuple(plan_, std::make_unique<EpochWalk>(schedule_, key, step),
-                                Cursor::Options{step, schedule_.shuffle}));
-    }
-    return taken;
-  }
-
-  // Leaves the evicted cursor, if any, in `cursor`, to be destroyed outside the lock.
-  void KeepCursor(std::list<Keyed>& cursor) {
-    const std::lock_guard lock(mutex_);
-    idle_.splice(idle_.end(), cursor);
-    const bool is_same_oldest = idle_.size() > 1 && oldest_ == &idle_.front();
-    oldest_idle_steps_ = is_same_oldest ? oldest_idle_steps_ + 1 : 0;
-    oldest_ = &idle_.front();
-    if (idle_.size() > kMaxCursors || oldest_idle_steps_ > kMaxIdleSteps) {
-      cursor.splice(cursor.end(), idle_, idle_.begin());
-      oldest_ = nullptr;
-    }
-  }
-
-  const Schedule schedule_;
+  const std::shared_ptr<const Schedule> schedule_;
   const Converter converter_;
-  const std::shared_ptr<const Plan> plan_;
-  std::mutex mutex_;
-  std::list<Keyed> idle_;  // The most recently used last.
-  const Keyed* oldest_ = nullptr;
-  int oldest_idle_steps_ = 0;
+  CursorPool cursors_;
 };
 
+const Registration<Begin> kBegin(
+    {"TfIngestBeginArrowPass", {"counter: int64", "first: int64"}, {"ticket: int64"}, {}});
+const Registration<Open> kOpen({"TfIngestOpenArrowPass",
+                                {"ticket: int64"},
+                                {"ticks: int64", "first_tick: int64", "key: int64"},
+                                {"schedule: string"}});
 const Registration<CountSteps> kCount({"TfIngestCountArrowSteps",
                                        {"worker: int64", "workers: int64"},
                                        {"steps: int64"},
