@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import deltalake
-import numpy as np
 import pyarrow as pa
 from deltalake import transaction
 
 import tf_arrow_ops as arrow_ops
+import tf_ingest_storage as storage
 from benchmarks.processes import memory_growth
+from tf_arrow_ops._format.commit_log import CommitLog
+from tf_arrow_ops._format.manifest import ListedFile
+from tf_arrow_ops._write.transaction import Change, Mode, Transaction
 
 NAMES = ("tf-ingest", "Delta")
 JOBS = ("Open", "Append")
@@ -25,19 +27,25 @@ def _delta_options() -> dict[str, str]:
 
 
 def fill(folder: str, shards: int) -> None:
-    ids = np.arange(_SHARDS_AN_APPEND * _BATCHES_A_SHARD)
-    (sample,) = arrow_ops.write_dataset(
-        {"id": ids[:_BATCHES_A_SHARD]}, f"{folder}-sample", rows_per_batch=1
-    )
-    size = arrow_ops.info(sample).bytes
+    """Appends copies of one shard, which is much quicker than encoding each."""
+    sample = f"{folder}-sample"
+    (path,) = arrow_ops.write_dataset({"id": range(_BATCHES_A_SHARD)}, sample, rows_per_batch=1)
+    data, snapshot = storage.read(path), CommitLog(sample).snapshot()
+    size = len(data)
 
-    def append(_: int) -> None:
-        arrow_ops.write_dataset(
-            {"id": ids}, folder, rows_per_batch=1, shard_bytes=size, append=True
-        )
+    def copy(target: str) -> ListedFile:
+        with storage.writing(target) as file:
+            file.write(data)
+        return snapshot.files[0]._replace(name=target.rpartition("/")[2])
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(append, range(shards // _SHARDS_AN_APPEND)))
+    def append() -> None:
+        with Transaction(folder, Mode.APPEND) as writer:
+            paths = [writer.new_shard() for _ in range(_SHARDS_AN_APPEND)]
+            change = Change(storage.side_by_side(copy, paths), snapshot.head.schema)
+            writer.commit(lambda _: change)
+
+    for _ in range(shards // _SHARDS_AN_APPEND):
+        append()
 
     files = [
         transaction.AddAction(f"{i}.parquet", size, {}, 0, True, '{"numRecords": 64}')
