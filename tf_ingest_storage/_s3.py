@@ -1,7 +1,7 @@
 """S3, through the native core. pyarrow.fs has no conditional writes and no ranges to announce."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, cast
 
@@ -20,9 +20,11 @@ def stat(path: str) -> Entry:
     return _entry(path, _operations.stat(path))
 
 
-def list_folder(folder: str, *, recursive: bool = False) -> list[Entry]:
+def list_folder(
+    folder: str, *, recursive: bool = False, expected: Iterable[str] = ()
+) -> list[Entry]:
     scheme = scheme_of(folder)
-    entries = _operations.list_folder(folder, recursive=recursive)
+    entries = _operations.list_folder(folder, recursive=recursive, expected=expected)
     return [_entry(f"{scheme}://{found.path}", found) for found in entries]
 
 

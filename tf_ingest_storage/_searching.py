@@ -39,17 +39,20 @@ def _links_upwards(folder: str) -> bool:
     return False
 
 
-def walk(folder: str, *, enter: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
+def walk(
+    folder: str, *, enter: Callable[[Entry], bool] = lambda _: True, expected: Iterable[str] = ()
+) -> list[Entry]:
     """The files and folders at every depth, each folder before what it holds, in order of name.
 
     A folder that `enter` turns down is listed, and what it holds is not. Links to folders are
-    followed unless they lead in a circle. On S3 this is one request for each 1,000 objects.
+    followed unless they lead in a circle. On S3 this is one request for each 1,000 objects,
+    and they go out together if `expected` has most of the paths, relative to the folder.
     """
     children: dict[str, list[Entry]] = defaultdict(list)
     if is_s3(folder):
         from tf_ingest_storage import _s3
 
-        for entry in _s3.list_folder(folder, recursive=True):
+        for entry in _s3.list_folder(folder, recursive=True, expected=expected):
             children[entry.path.rpartition("/")[0]].append(entry)
         level = children[folder]
     else:

@@ -3,10 +3,13 @@
 None needs TensorFlow, and each releases the GIL.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tf_ingest._boundary import entry
 from tf_s3e_filesystem._native import library
+
+_EXPECTED_A_PAGE = 950  # A page holds 1,000 keys.
 
 _stat = entry(library, "s3e_stat")
 _list = entry(library, "s3e_list")
@@ -41,14 +44,15 @@ def stat(url: str) -> Entry:
 
 
 def list_folder(
-    url: str, *, recursive: bool = False, start_after: str = "", enough: int = 0
+    url: str, *, recursive: bool = False, expected: Iterable[str] = (), enough: int = 0
 ) -> list[Entry]:
     """In the order of the keys. Folders that only their contents imply are included.
 
-    With `start_after`, a path relative to the folder, only later keys are listed, and a missing
-    folder is taken for an empty one. With `enough`, the list may end once it is that long.
+    Knowing most of the paths from the folder, as `expected`, lets it ask for all pages at once.
+    With `enough`, the list may end once it is that long.
     """
-    return _entries(_list(url=url, recursive=recursive, start_after=start_after, enough=enough))
+    landmarks = sorted(expected)[_EXPECTED_A_PAGE::_EXPECTED_A_PAGE]
+    return _entries(_list(url=url, recursive=recursive, landmarks=landmarks, enough=enough))
 
 
 def has_kms_key(url: str) -> bool:

@@ -63,11 +63,13 @@ def test_a_store_that_ignores_or_refuses_conditions_is_found_out(stored, link, h
     assert stored.listing() == []
 
 
-def test_listing_after_a_key(stored):
-    stored.put_all(["d/a", "d/b/1", "d/b/2", "d/c"])
-
-    def after(key):
-        entries = _operations.list_folder(stored.url("d"), recursive=True, start_after=key)
-        return [each.path.partition("/d/")[2] for each in entries if not each.is_directory]
-
-    assert (after("b/1"), after("c")) == (["b/2", "c"], [])
+def test_a_listing_is_whole_whatever_was_expected(stored, link, monkeypatch):
+    monkeypatch.setattr(_operations, "_EXPECTED_A_PAGE", 1)
+    for key in ("a", "b/c", "b/d", "e"):
+        stored.put(f"d/{key}", b"x")
+    plain = _operations.list_folder(stored.url("d"), recursive=True)
+    assert len(plain) == 5
+    link.clear_requests()
+    expected = ["zz", "0", "b/c", "c"]
+    assert _operations.list_folder(stored.url("d"), recursive=True, expected=expected) == plain
+    assert sum("start-after" in request.target for request in link.requests()) == 3

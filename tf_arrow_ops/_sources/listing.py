@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import tf_ingest_storage as storage
@@ -32,6 +32,7 @@ class Listing(NamedTuple):
     files: list[Entry]
     subfolders: dict[str, set[str]]  # Of each folder that was listed whole.
     pattern: str | None  # From `base`.
+    manifests: Mapping[str, commit_log.Snapshot]  # Those that were read beforehand.
 
     def folders_of(self, file: Entry) -> tuple[str, ...]:
         return tuple(file.path[len(self.base) :].split("/")[:-1])
@@ -76,7 +77,11 @@ def _existing_length(path: str) -> int:
 
 
 def _walked(
-    base: str, tops: Sequence[Entry], pattern: str | None, skips: Callable[[str], bool]
+    base: str,
+    tops: Sequence[Entry],
+    pattern: str | None,
+    skips: Callable[[str], bool],
+    known: Mapping[str, commit_log.Snapshot],
 ) -> Listing:
     files: dict[str, Entry] = {}
     subfolders: dict[str, set[str]] = {}
@@ -85,18 +90,24 @@ def _walked(
             files[top.path] = top
         elif top.path not in subfolders:  # `**` matches both a folder and what is in it.
             subfolders[top.path] = set()
-            for entry in storage.walk(top.path, enter=lambda folder: not skips(folder.name)):
+            names = [file.name for file in known[top.path].files] if top.path in known else []
+            for entry in storage.walk(top.path, enter=lambda f: not skips(f.name), expected=names):
                 if entry.is_directory:
                     parent, _, name = entry.path.rpartition("/")
                     subfolders.setdefault(parent, set()).add(name)
                     subfolders.setdefault(entry.path, set())
                 else:
                     files[entry.path] = entry
-    return Listing(base, list(files.values()), subfolders, pattern)
+    return Listing(base, list(files.values()), subfolders, pattern, known)
 
 
-def look(path: str, skips: Callable[[str], bool] = is_hidden) -> Listing | Entry:
-    """What a folder or glob shows, without the folders that it `skips`; or the one file."""
+def look(
+    path: str, skips: Callable[[str], bool] = is_hidden, *, manifest_first: bool = False
+) -> Listing | Entry:
+    """What a folder or glob shows, without the folders that it `skips`; or the one file.
+
+    Reading the manifest first makes a long listing quick, and costs two requests if there is none.
+    """
     if wildcard := storage.WILDCARD.search(path, _existing_length(path)):
         if not storage.find(path):
             start = path.rfind("/", 0, wildcard.start()) + 1
@@ -104,11 +115,12 @@ def look(path: str, skips: Callable[[str], bool] = is_hidden) -> Listing | Entry
             matches = sorted(storage.glob(base[:-1] or "/", pattern))
             shown = [m for m in matches if not any(map(skips, m.path[start:].split("/")[:-1]))]
             tops = [m for m in shown if not (m.is_directory and skips(m.name))]
-            return _walked(base, tops, pattern, skips)
+            return _walked(base, tops, pattern, skips, {})
     elif _DATA_NAME.fullmatch(path) and not (entry := storage.stat(path)).is_directory:
         return entry
+    known = {path: commit_log.CommitLog(path).snapshot()} if manifest_first else {}
     try:  # Most likely a folder, and asking first would cost a round trip.
-        return _walked(storage.join(path, ""), [Entry(path, True, 0, 0)], None, skips)
+        return _walked(storage.join(path, ""), [Entry(path, True, 0, 0)], None, skips, known)
     except (FileNotFoundError, NotADirectoryError):
         if found := storage.find(path):
             return found
@@ -174,6 +186,7 @@ def _data_of(listing: Listing, origin: str, problems: list[Exception] | None) ->
         [folder for folder, names in listing.subfolders.items() if commit_log.FOLDER in names],
         wanted=None if listing.pattern is None else listing.would_show,
         problems=problems,
+        seen=listing.manifests,
     )
     above = _partition_folders(listing.base)
     files = [Found(entry, above + listing.folders_of(entry), index) for entry, index in resolved]
@@ -216,7 +229,8 @@ def find(source: Any, problems: list[Exception] | None = None) -> list[Found]:
         raise TypeError(f"expected a path, a folder, a glob or a list of them, found {source!r}")
     known = storage.stat_many(paths) if len(paths) > 1 else {}
     others = [path for path in paths if path not in known]
-    looks = {**known, **dict(zip(others, storage.side_by_side(look, others), strict=True))}
+    looked = storage.side_by_side(lambda path: look(path, manifest_first=len(paths) == 1), others)
+    looks = {**known, **dict(zip(others, looked, strict=True))}
     entries = [each for path in paths if isinstance(each := looks[path], Entry)]
     named = iter(_named(entries))
     listings = {path: each for path, each in looks.items() if isinstance(each, Listing)}

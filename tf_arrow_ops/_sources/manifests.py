@@ -5,7 +5,7 @@ over the listing: a file that is gone is an error, and one that has changed is o
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import tf_ingest_storage as storage
 from tf_arrow_ops._format.commit_log import SHARD, CommitLog, Snapshot, writer_of
@@ -25,6 +25,7 @@ def resolve(
     *,
     wanted: Callable[[str], bool] | None = None,
     problems: list[Exception] | None = None,
+    seen: Mapping[str, Snapshot] | None = None,
 ) -> list[Resolved]:
     """The files to read, of the data files that a listing gave in order of name.
 
@@ -33,6 +34,7 @@ def resolve(
       wanted: for a glob, which sees a part of each folder, whether it would match a path.
       problems: takes the errors about missing, changed and unknown shards, which are then not
         raised. Such shards are given if they exist.
+      seen: manifests that were read just before the listing, by folder.
     """
     resolved: list[Resolved] = [(entry, None) for entry in entries]
     managed = {*folders, *_folders_of_shards(entries, of_any_version=wanted is not None)}
@@ -43,7 +45,7 @@ def resolve(
     for folder in managed:
         by_depth[folder.count("/")].append(folder)
     for depth in sorted(by_depth, reverse=True):
-        resolved = _resolve_level(resolved, sorted(by_depth[depth]), wanted, problems)
+        resolved = _resolve_level(resolved, sorted(by_depth[depth]), wanted, problems, seen or {})
     return resolved
 
 
@@ -91,6 +93,7 @@ def _resolve_level(
     folders: list[str],
     wanted: Callable[[str], bool] | None,
     problems: list[Exception] | None,
+    seen: Mapping[str, Snapshot],
 ) -> list[Resolved]:
     """For folders of one depth, of which none can be inside another."""
     slashes = storage.join(folders[0], "").count("/")
@@ -107,7 +110,8 @@ def _resolve_level(
         else:
             order[path] = each
     outcomes = storage.side_by_side(
-        lambda prefix: _resolve_folder(prefix, inside[prefix], wanted), list(inside)
+        lambda prefix: _resolve_folder(prefix, inside[prefix], wanted, seen.get(prefix[:-1])),
+        list(inside),
     )
     for prefix, (files, errors) in zip(list(inside), outcomes, strict=True):
         if errors and problems is None:
@@ -128,13 +132,13 @@ def _with_count(errors: list[Exception]) -> Exception:
 
 
 def _resolve_folder(
-    prefix: str, found: list[Resolved], wanted: Callable[[str], bool] | None
+    prefix: str, found: list[Resolved], wanted: Callable[[str], bool] | None, seen: Snapshot | None
 ) -> tuple[list[Resolved], list[Exception]]:
-    """The manifest is read after the listing, so a claim covers each unfinished shard in it."""
+    """A manifest that is read after the listing has a claim for each unfinished shard in that."""
     present = {each[0].path[len(prefix) :]: each for each in found}
     doubted: set[str] = set()
     while True:  # A writer may be at work, so only what is wrong at two looks counts as wrong.
-        snapshot = _snapshot(prefix[:-1] or "/")
+        snapshot, seen = seen or _snapshot(prefix[:-1] or "/"), None
         listed = {f.name: f for f in snapshot.files if wanted is None or wanted(prefix + f.name)}
         unlisted = {
             name: each

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "tf_s3e_filesystem/native/filesystem/open_files.h"
@@ -166,20 +167,21 @@ Status WhyNoFolder(const ObjectStore& store, const Path& path) {
 Status ListMatching(const ObjectStore& store, const Path& folder, const Selection& selection,
                     std::vector<Entry>* entries, bool* exists) {
   const std::string prefix = folder.Prefix();
+  const std::vector<std::string>& landmarks = selection.landmarks;
+  std::mutex mutex;
   std::map<std::string, Entry> found;
-  ListQuery query{folder.bucket, prefix + selection.stem, !selection.recursive};
-  if (!selection.start_after.empty()) query.start_after = prefix + selection.start_after;
-  for (ObjectInfo& object : UnstoredFiles(store, {folder.bucket, query.prefix, true})) {
+  const ListQuery whole{folder.bucket, prefix + selection.stem, !selection.recursive};
+  for (ObjectInfo& object : UnstoredFiles(store, {folder.bucket, whole.prefix, true})) {
     std::string& key = object.name.key;
-    if (key <= query.start_after) continue;
-    if (const size_t slash = key.find('/', prefix.size()); query.fold && slash < key.size()) {
+    if (const size_t slash = key.find('/', prefix.size()); whole.fold && slash < key.size()) {
       key.resize(slash + 1);
     }
     AddEntries(object, prefix.size(), &found);
   }
   *exists = !found.empty();
   Status refusal;
-  RETURN_IF_ERROR(store.List(query, [&](const ListPage& page) {
+  const auto take = [&](const ListPage& page) {
+    const std::lock_guard lock(mutex);
     *exists = true;
     for (const ObjectInfo& object : page.objects) {
       if (refusal.ok() && !AddEntries(object, prefix.size(), &found)) {
@@ -193,6 +195,14 @@ Status ListMatching(const ObjectStore& store, const Path& folder, const Selectio
       }
     }
     return refusal.ok() && (selection.enough == 0 || found.size() < selection.enough);
+  };
+  RETURN_IF_ERROR(ParallelFor(landmarks.size() + 1, [&](size_t stretch) {
+    ListQuery query = whole;
+    if (stretch > 0) query.start_after = prefix + landmarks[stretch - 1];
+    return store.List(query, [&](const ListPage& page) {
+      return take(page) && (stretch == landmarks.size() || page.objects.empty() ||
+                            page.objects.back().name.key < prefix + landmarks[stretch]);
+    });
   }));
   RETURN_IF_ERROR(refusal);
   // What was sought may have been written to "folder/" + "/name".
@@ -209,8 +219,7 @@ Status ListFolder(const ObjectStore& store, const Path& folder, const Selection&
                   std::vector<Entry>* entries) {
   bool exists = false;
   RETURN_IF_ERROR(ListMatching(store, folder, selection, entries, &exists));
-  return exists || folder.IsRoot() || !selection.start_after.empty() ? Status()
-                                                                     : WhyNoFolder(store, folder);
+  return exists || folder.IsRoot() ? Status() : WhyNoFolder(store, folder);
 }
 
 }  // namespace s3e

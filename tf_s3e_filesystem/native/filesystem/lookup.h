@@ -26,11 +26,12 @@ struct Entry {
 // Which of a folder's entries to list.
 struct Selection {
   bool recursive = false;
-  // Only those whose path from the folder starts with `stem` and sorts after `start_after`.
+  // Only those whose path from the folder starts with this.
   std::string stem = {};
-  std::string start_after = {};
   // Unless this is 0, no further page is fetched once there are that many.
   size_t enough = 0;
+  // Sorted paths from the folder. The stretches of keys between them are listed side by side.
+  std::vector<std::string> landmarks = {};
 };
 
 // A missing path is no failure, but a missing bucket is. Where a name is both

@@ -55,8 +55,11 @@ TF_INGEST_ENTRY(s3e_stat) {
 }
 
 TF_INGEST_ENTRY(s3e_list) {
-  const Selection selection{request["recursive"].flag(), "", request["start_after"].string(),
-                            static_cast<size_t>(request["enough"].integer(0))};
+  Selection selection{request["recursive"].flag(), "",
+                      static_cast<size_t>(request["enough"].integer(0))};
+  for (const Value& path : request["landmarks"].list()) {
+    selection.landmarks.push_back(path.string());
+  }
   std::vector<Entry> entries;
   At(request,
      [&](const Location& at) { return ListFolder(*at.store, at.path, selection, &entries); });
