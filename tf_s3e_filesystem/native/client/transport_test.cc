@@ -88,7 +88,7 @@ TEST(Retrying, GivesUpOnSilenceAndCountsTheAttempts) {
   request.key = "k";
   const Status status = SendAndWait(std::make_shared<Client>(server.config), request).status;
   EXPECT_EQ(status.code(), Code::kUnavailable);
-  EXPECT_NE(status.message().find("silent for 20 ms (after 2 attempts)"), std::string::npos);
+  EXPECT_NE(status.message().find("silent for 20 ms (after 2 attempts in "), std::string::npos);
 }
 
 }  // namespace
