@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tf_ingest._loading import import_tensorflow
+from tf_ingest._status import Code, Status
 from tf_s3e_filesystem import _operations
 from tf_s3e_filesystem._settings import SETTINGS
 from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, tensorflow_errors
@@ -81,10 +82,12 @@ def _upload(folder: str, names: list[str], target: str) -> None:
         for index, name in enumerate(names):
             gfile.copy(f"{folder}/{name}", url := f"{target}/.{unique}-{index}", overwrite=True)
             waiting[name] = url
-    except BaseException:
-        with contextlib.suppress(Exception):
-            for url in waiting.values():
-                gfile.remove(url)
+    except Exception as error:
+        # Tidying up must not wait out an outage for a second time.
+        if Status.of(error).code not in (Code.UNAVAILABLE, Code.CANCELLED):
+            with contextlib.suppress(Exception):
+                for url in waiting.values():
+                    gfile.remove(url)
         raise
     for name in names:
         if name.endswith(".json") and gfile.exists(f"{target}/{name}"):
