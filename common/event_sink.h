@@ -70,6 +70,8 @@ struct EventSink {
   // Between the two, this thread's file I/O is the disk cache's and not the user's. They nest.
   void (*enter_cache_io)();
   void (*leave_cache_io)();
+  // The time of this thread's next mmap will be reported as a kMappedRead.
+  void (*begin_mapped_read)();
 };
 
 // The profiler's clock.

@@ -24,6 +24,13 @@ void Emit(const Event& event) {
   if (const EventSink* sink = ListeningSink()) sink->record(&event);
 }
 
+int64_t BeginMappedRead() {
+  const EventSink* sink = ListeningSink();
+  if (sink == nullptr) return 0;
+  sink->begin_mapped_read();
+  return NowNanos();
+}
+
 // The scope opens outside a capture too, since one may start before it closes.
 CacheIoScope::CacheIoScope() : sink_(attached_sink.load(std::memory_order_acquire)) {
   if (sink_ != nullptr) sink_->enter_cache_io();

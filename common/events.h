@@ -13,6 +13,10 @@ bool Tracing();
 // Does nothing outside a capture.
 void Emit(const Event& event);
 
+// Call just before an mmap whose time will be a kMappedRead, so that it is not counted as an mmap's
+// too. Gives the event's start, or 0 outside a capture.
+int64_t BeginMappedRead();
+
 // While it lives, this thread's file I/O counts as the disk cache's.
 class CacheIoScope {
  public:

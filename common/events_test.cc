@@ -11,7 +11,8 @@ int cache_depth = 0;
 EventSink sink{{false},
                [](const Event* event) { recorded_bytes += event->bytes; },
                [] { ++cache_depth; },
-               [] { --cache_depth; }};
+               [] { --cache_depth; },
+               [] {}};
 
 TEST(Events, ReachTheSinkOnlyWhileItListens) {
   Event event;

@@ -5,8 +5,8 @@ shared_library(
     name = "libtf_darshan.so",
     exports = [
         "TF_InitProfiler",
-        "TfDarshan*",
         "TfIngestGetEventSink",
+        "tf_darshan_*",
     ],
     deps = ["//tf_darshan/native/plugin"],
 )

@@ -10,24 +10,22 @@ Importing this package does not import TensorFlow: the tracer joins it when it i
 
 from __future__ import annotations
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from tf_ingest import _pyarrow  # noqa: F401
-
-# isort: split
 from tf_darshan._capture import configure
 from tf_darshan._capture import join_tensorflow as _join_tensorflow
-from tf_darshan._findings.finding import Finding
-from tf_darshan._model.stored import ProfileError
-from tf_darshan._model.summary import Summary
-from tf_darshan._model.waiting import Waiting
-from tf_darshan._profile import Profile, load, snapshot
-from tf_darshan._staging.prefer import prefer_staged
 from tf_ingest._after_import import after_import as _after_import_of
 from tf_ingest._loading import import_tensorflow as _import_tensorflow
 
 if TYPE_CHECKING:
     from tf_darshan._capture.callback import Callback
+    from tf_darshan._findings.finding import Finding
+    from tf_darshan._model.stored import ProfileError
+    from tf_darshan._model.summary import Summary
+    from tf_darshan._model.waiting import Waiting
+    from tf_darshan._profile import Profile, load, snapshot
+    from tf_darshan._staging.prefer import prefer_staged
 
 __all__ = [
     "Callback",
@@ -42,15 +40,26 @@ __all__ = [
     "snapshot",
 ]
 
+# Each worker process of a job imports this package, and must pay for neither Keras nor Arrow.
+_MODULES = {
+    "Callback": "_capture.callback",
+    "Finding": "_findings.finding",
+    "Profile": "_profile",
+    "ProfileError": "_model.stored",
+    "Summary": "_model.summary",
+    "Waiting": "_model.waiting",
+    "load": "_profile",
+    "prefer_staged": "_staging.prefer",
+    "snapshot": "_profile",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """`Callback` derives from Keras's, and reading a profile must not pay for importing that."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name == "Callback":
         _import_tensorflow("tf_darshan.Callback")
-        from tf_darshan._capture.callback import Callback
-
-        return Callback
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -12,18 +12,18 @@ _SYSTEM_FOLDERS = (
 )
 
 
-def folder_rules(include: Iterable[str], exclude: Iterable[str]) -> list[str]:
-    """Each "+folder" and "-folder", weakest first, as the library's PathFilter takes them."""
+def folder_rules(include: Iterable[str], exclude: Iterable[str]) -> list[dict[str, object]]:
+    """Each folder and whether it is recorded, weakest first."""
     python = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     groups = [
-        ("-", (*_SYSTEM_FOLDERS, *python)),
-        ("+", tuple(include) or ("/dev/shm",)),
-        ("-", exclude),
+        (False, (*_SYSTEM_FOLDERS, *python)),
+        (True, tuple(include) or ("/dev/shm",)),
+        (False, exclude),
     ]
     # A file opened before the capture is known only by its real path.
     return [
-        sign + name
-        for sign, folders in groups
+        {"folder": name, "recorded": recorded}
+        for recorded, folders in groups
         for folder in folders
         for name in dict.fromkeys([folder, folder if "://" in folder else os.path.realpath(folder)])
     ]

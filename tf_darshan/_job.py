@@ -1,8 +1,11 @@
 """Which process of which job this is, as its launcher says."""
 
+import contextlib
 import json
+import math
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 # (rank, size). An MPI launcher inside a Slurm allocation leaves SLURM_PROCID at 0, so MPI is first.
 _RANK_VARIABLES = (
@@ -32,6 +35,23 @@ def rank_and_size(environ: Mapping[str, str] = os.environ) -> tuple[int, int]:
 def has_launcher() -> bool:
     """Whether mpirun, srun or their like started this process, so that it may use MPI."""
     return any(os.environ.get(rank) for rank, _ in _RANK_VARIABLES)
+
+
+def usable_cores() -> int:
+    """Those that the process may run on, or fewer if its container has a smaller quota."""
+    cores = len(os.sched_getaffinity(0))
+    with contextlib.suppress(OSError, ValueError):  # With no quota, the file begins with "max".
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def idle_seconds() -> float:
+    """Of the cores that the process may run on, since the machine started."""
+    own = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+    lines = map(str.split, Path("/proc/stat").read_text().splitlines())
+    ticks = sum(int(line[4]) + int(line[5]) for line in lines if line and line[0] in own)
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def job_id() -> str:

@@ -37,7 +37,8 @@ class Profile:
         self._diagnoser = diagnoser or functools.partial(Diagnoser, [stored])
         self.path, self.run, self.capture = stored.path, stored.run, stored.capture
         self.host, self.rank, self.pid = stored.host, stored.rank, stored.pid
-        self.job_id, self.command = stored.job_id, stored.record.command
+        self.job_id = stored.job_id
+        self.command = f"{stored.record.command} {stored.record.arguments}".rstrip()
         self.engine, self.engine_reason = stored.engine, stored.engine_reason
         self.start_time, self.seconds = stored.start_time, stored.seconds
         self.dropped_events, self.warnings = stored.dropped_events, stored.warnings

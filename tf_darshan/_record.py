@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 VERSION = 1
 PLANE = "/host:io"
+_FIRST_WORD = re.compile(r"""^(?:'[^']*'|"'"|[^\s'"])*""")  # As shlex.join quotes it.
 
 # Generated code would tie the wheel to one protobuf runtime, and TensorFlow releases disagree on
 # which. A test holds this table to the .proto.
@@ -45,6 +47,7 @@ _SCHEMA = {
         "cpu_ns": (33, "uint64"),
         "major_faults": (34, "uint64"),
         "bytes_mapped_before": (35, "uint64"),
+        "arguments": (36, "bytes"),
         "files": (20, "Table"),
         "posix": (21, "Table"),
         "stdio": (22, "Table"),
@@ -101,6 +104,7 @@ class Record:
     cpu_ns: int = 0
     major_faults: int = 0
     bytes_mapped_before: int = 0
+    arguments: str = ""
 
 
 def decode(data: bytes | memoryview) -> Record:
@@ -129,7 +133,8 @@ def decode(data: bytes | memoryview) -> Record:
         elif kind == "repeated bytes":
             value = tuple(map(_text, value))
         fields[name] = value
-    return Record(**fields)
+    # 0.1.0 stored the arguments in `command` unasked, and they may hold secrets.
+    return Record(**fields | {"command": _FIRST_WORD.findall(fields["command"])[0]})
 
 
 def _text(data: bytes) -> str:

@@ -47,15 +47,15 @@ SETTINGS = Settings(
             "engine",
             choice("auto", "builtin", "darshan"),
             "auto",
-            "Where the counts come from: `darshan`, `builtin`, or `auto` for Darshan where a "
-            "usable one is found.",
+            "Where the counts come from: `darshan`, `builtin`, or `auto` for Darshan only if it "
+            "is already loaded or `library` names it.",
         ),
         Setting(
             "library",
             _library,
             None,
-            "The `libdarshan.so` to use, or the folder it is installed in. Unset, it is sought "
-            "along the loader's path and through a site module's variables.",
+            "The `libdarshan.so` to use, or the folder it is installed in. Unset, the engine "
+            "`darshan` seeks it along the loader's path and through a site module's variables.",
         ),
         Setting(
             "timeline", boolean, True, "Whether to keep an event for each call, or only counters."
@@ -90,6 +90,12 @@ SETTINGS = Settings(
             integer(1, 5_000_000),
             1_000_000,
             "Files with counters of their own in one capture. Later ones share a row.",
+        ),
+        Setting(
+            "record_arguments",
+            boolean,
+            False,
+            "Whether profiles and Darshan logs hold the script's arguments, which may be secret.",
         ),
         Setting(
             "read_parallelism",

@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import importlib
 import logging
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from tf_darshan import _job, _native, _search_paths
 from tf_darshan._folder_rules import folder_rules
 from tf_darshan._settings import SETTINGS
+from tf_ingest._boundary import Served
 from tf_ingest._loading import import_tensorflow
 from tf_ingest._settings import Settings
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _LONG_THREAD_IDS = (2, 19)
 
 _short_thread_ids = False
+sent_settings: dict[str, Any] = {}  # What the library has, for a spawned worker to take over.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,10 +49,9 @@ def register() -> None:
         loader.load_pluggable_device_library(str(_native.PATH))
     except tensorflow.errors.OpError as error:
         raise ImportError(f"TensorFlow refused {_native.PATH.name}: {error.message}") from error
-    library = _native.library()
-    library.TfDarshanOnStart(_refresh_settings)
+    _native.call("on_start", refresh=_REFRESH.address)
     # A remote capture may start while the interpreter is shutting down.
-    atexit.register(library.TfDarshanOnStart, None)
+    atexit.register(_native.call, "on_start", refresh=0)
 
 
 def configure(**settings: Any) -> None:
@@ -70,6 +72,7 @@ def configure(**settings: Any) -> None:
         max_events: events kept in one capture.
         max_drawn_events: events given to the Trace Viewer.
         max_files: files with counters of their own in one capture.
+        record_arguments: whether to store the script's arguments, which may hold secrets.
         read_parallelism: how many files a `Dataset.map` of `tf.io.read_file` reads at a time.
 
     Raises:
@@ -100,44 +103,56 @@ def snapshot() -> "Record | None":
     with untraced():
         from tf_darshan import _record  # Only this function needs pyarrow.
 
-        received = _native.receive(_native.library().TfDarshanSnapshot)
-        return _record.decode(received[0]) if received else None
+        data = _native.call("snapshot")
+        return _record.decode(data) if data else None
 
 
 @contextlib.contextmanager
 def untraced() -> Iterator[None]:
-    """Leaves the calling thread's I/O out of the capture."""
-    before = _native.library().TfDarshanSetUntraced(1)
+    """Leaves the calling thread's I/O out of the capture, and out of the job's counters."""
+    before = _native.call("set_untraced", untraced=True)
     try:
         yield
     finally:
-        _native.library().TfDarshanSetUntraced(before)
+        _native.call("set_untraced", untraced=before)
+
+
+def send_settings(request: dict[str, Any]) -> None:
+    _native.call("configure", **request)
+    sent_settings.update(request)
 
 
 def _chosen_engine() -> EngineStatus:
-    received = _native.receive(_native.library().TfDarshanEngine)
-    return EngineStatus(*(text.decode(errors="backslashreplace") for text in received))
+    chosen = _native.call("engine")
+    return EngineStatus(
+        chosen["engine"], os.fsencode(chosen["reason"]).decode(errors="backslashreplace")
+    )
 
 
 def _apply_settings(settings: Settings = SETTINGS) -> None:
     values = settings.values()
     rank, world_size = _job.rank_and_size()
-    _native.configure(
-        enabled=values["enabled"],
-        timeline=values["timeline"],
-        max_events=values["max_events"],
-        max_files=values["max_files"],
-        max_drawn_events=values["max_drawn_events"],
-        use_darshan=values["engine"] != "builtin",
-        mpi_may_follow=values["engine"] == "auto" and _job.has_launcher(),
-        darshan_candidates=_search_paths.darshan_candidates(values["library"]),
-        record_by_default=not values["include"],
-        rules=folder_rules(values["include"], values["exclude"]),
-        short_thread_ids=_short_thread_ids,
-        rank=rank,
-        world_size=world_size,
-        job_id=_job.job_id(),
-        command=shlex.join(sys.argv),
+    # Darshan gives the same counters for more time, so it is sought only if it was asked for.
+    is_named = values["engine"] == "darshan" or values["library"] is not None
+    candidates = _search_paths.darshan_candidates(values["library"]) if is_named else []
+    as_given = ("enabled", "timeline", "max_events", "max_files", "max_drawn_events")
+    with untraced():
+        rules = folder_rules(values["include"], values["exclude"])
+    send_settings(
+        {name: values[name] for name in as_given}
+        | {
+            "use_darshan": values["engine"] != "builtin",
+            "mpi_may_follow": values["engine"] == "auto" and _job.has_launcher(),
+            "darshan_candidates": candidates,
+            "record_by_default": not values["include"],
+            "rules": rules,
+            "short_thread_ids": _short_thread_ids,
+            "rank": rank,
+            "world_size": world_size,
+            "job_id": _job.job_id(),
+            "command": shlex.join(sys.argv[:1]),
+            "arguments": shlex.join(sys.argv[1:]) if values["record_arguments"] else "",
+        }
     )
     if values["enabled"] and values["engine"] == "darshan":
         status = _chosen_engine()
@@ -148,13 +163,15 @@ def _apply_settings(settings: Settings = SETTINGS) -> None:
             )
 
 
-@_native.Refresh
 def _refresh_settings() -> None:
     """Scripts often set TF_CONFIG, and may set our variables, after their imports."""
     try:
         _apply_settings()
     except (ValueError, RuntimeError) as error:
         _warn_once(str(error))
+
+
+_REFRESH = Served(_refresh_settings)
 
 
 @functools.cache

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 
 def start() -> None:
     _tracer.configure()
-    _native.library().TfDarshanStart()
+    _native.call("start")
 
 
 def stop() -> bytes:
     """Ends the capture and returns its XSpace."""
-    _native.library().TfDarshanStop()
-    return b"".join(_native.receive(_native.library().TfDarshanCollect))
+    _native.call("stop")
+    return _native.call("collect")
 
 
 @contextlib.contextmanager

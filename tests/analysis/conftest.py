@@ -29,6 +29,12 @@ def report(cli):
 
 
 @pytest.fixture
+def jobs(cli):
+    """The jobs of `tf-darshan report --json`."""
+    return lambda *arguments: json.loads(cli("report", *arguments, "--json").out)["jobs"]
+
+
+@pytest.fixture
 def bed(minio, bucket, link, tmp_path, monkeypatch):
     from benchmarks.advice.testbed import Testbed
     from tools.link import REFERENCE

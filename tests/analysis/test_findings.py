@@ -27,7 +27,7 @@ def test_the_fault_is_found_and_the_advice_ends_it(bed, name):
         found, before, after = before_and_after(bed, name, case)
         assert found
         assert found.evidence and found.advice and found.change
-        if not found.change.startswith("export"):
+        if not found.change.startswith(("export", "python -m")):
             compile(found.change, "advice", "exec")
         logs = bed.new_folder()
         if name == "read-contention":  # It is seen only beside a capture with other readers.
@@ -89,8 +89,9 @@ def test_slow_preparation_is_not_blamed_on_io(bed):
 
     dataset = tf.data.Dataset.from_tensor_slices(bed.files([KIB] * 4)).map(prepare)
     (profile,) = capture(lambda: list(dataset), bed.new_folder())
-    assert ids(profile) == ["not-io-bound"]
-    assert "num_parallel_calls" in profile.findings[0].change
+    assert ids(profile) == ["slow-stage", "not-io-bound"]
+    assert "PyFunc" in profile.findings[0].evidence
+    assert "num_parallel_calls" in profile.findings[1].change
 
 
 def test_reads_through_a_mapping_are_no_evidence_of_health(bed, cli):

@@ -8,6 +8,7 @@ import textwrap
 import time
 
 import pytest
+from darshan import DarshanReport
 
 from tools.link import Fault, Shape
 
@@ -87,7 +88,7 @@ def test_a_script_runs_unchanged_even_if_it_profiles_and_forks(start, report, tm
     assert report(tmp_path / "logs")[0]["s3"]["bytes_written"] == 1000
 
 
-def test_sigterm_saves_the_capture_while_the_script_is_stuck_in_an_op(start, report, tmp_path):
+def test_sigterm_saves_all_while_the_script_is_stuck_in_an_op(start, report, jobs, tmp_path):
     job = start(
         """
         import tensorflow as tf
@@ -104,6 +105,7 @@ def test_sigterm_saves_the_capture_while_the_script_is_stuck_in_an_op(start, rep
     job.terminate()
     assert job.wait() == -signal.SIGTERM
     assert bytes_read(report, tmp_path, "a") == [1000]
+    assert [(each["scope"], each["finished"]) for each in jobs(tmp_path)] == [("script", True)]
 
 
 @pytest.mark.parametrize(
@@ -271,3 +273,31 @@ def test_a_script_is_found_above_a_linked_folder(tmp_path):
     (tmp_path / "app/job.py").write_text("import sys; print(sys.path[0])")
     command = [sys.executable, "-m", "tf_s3e_filesystem", "bin/../job.py"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{tmp_path}/app\n"
+
+
+def test_a_scripts_workers_are_in_its_job_and_its_secrets_are_nowhere(start, cli, jobs, tmp_path):
+    (tmp_path / "data/a").write_bytes(bytes(1_000_000))
+    job = start(
+        """
+        import multiprocessing, sys
+
+        def read(_):
+            return len(open("data/a", "rb").read()), "tensorflow" in sys.modules
+
+        if __name__ == "__main__":
+            with multiprocessing.get_context("fork").Pool(2) as pool:
+                pool.map(read, range(40))
+            with multiprocessing.get_context("spawn").Pool(2) as pool:
+                assert set(pool.map(read, range(40))) == {(1_000_000, False)}
+        """,
+        arguments=["--hf-token=SECRET"],
+        env={"TF_DARSHAN_INCLUDE": "data"},
+    )
+    assert job.wait() == 0, job.stderr.read()
+    (found,) = jobs(tmp_path / "logs")
+    assert (found["bytes_read"], found["ranks"][0]["command"]) == (80_000_000, "job0.py")
+    assert len(found["profiles"]) == 1
+    (log,) = cli("export", tmp_path / "logs", "-o", tmp_path / "exported").out.split()
+    assert DarshanReport(log, read_all=False).metadata["exe"].strip() == "job0.py"
+    files = filter(os.path.isfile, (tmp_path / "logs").rglob("*"))
+    assert not any(b"SECRET" in path.read_bytes() for path in files)

@@ -9,9 +9,7 @@ from benchmarks.tracer.bare_capture import read_record
 from benchmarks.tracer.compiler import compile_library
 
 PRELUDE = """
-import ctypes, importlib.util, os, sys
-# Skips the package's __init__, whose pyarrow would be most of each test's time.
-sys.modules["tf_darshan"] = importlib.util.module_from_spec(importlib.util.find_spec("tf_darshan"))
+import ctypes, os, sys
 from pathlib import Path
 from benchmarks.tracer.bare_capture import capture, start, stop
 from tf_darshan._tracer import configure, engine_status, snapshot, untraced

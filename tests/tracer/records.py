@@ -28,6 +28,10 @@ def counts(rows):
     """Without times and other columns that differ between two runs of the same calls."""
     varying = ("file", "from_darshan")
     return {
-        path: {k: v for k, v in row.items() if not k.endswith("_ns") and k not in varying}
+        path: {
+            k: v
+            for k, v in row.items()
+            if not k.endswith(("_ns", "_size", "mem_not_aligned")) and k not in varying
+        }
         for path, row in rows.items()
     }

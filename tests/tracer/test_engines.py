@@ -147,12 +147,14 @@ def test_darshan_leaves_no_file_and_a_child_counts_apart(trace, darshan_library,
     assert not list((tmp_path / "mapped").iterdir())
 
 
-def test_darshan_is_found_through_a_site_module(run_traced, darshan_library, tmp_path):
+def test_a_site_modules_darshan_is_used_only_if_asked_for(run_traced, darshan_library, tmp_path):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib/libdarshan.so").symlink_to(darshan_library)
     variables = {"TF_DARSHAN_LIBRARY": "", "DARSHAN_RUNTIME_ROOT": str(tmp_path)}
-    result = run_traced("print(engine_status().engine)", engine="auto", **variables)
-    assert result.stdout == "darshan\n"
+    source = "print(engine_status().engine)"
+    assert run_traced(source, engine="darshan", **variables).stdout == "darshan\n"
+    assert run_traced(source, engine="auto", **variables).stdout == "builtin\n"
+    assert run_traced(source, engine="auto").stdout == "darshan\n"
 
 
 @pytest.mark.parametrize(

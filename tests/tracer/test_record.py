@@ -84,3 +84,29 @@ def test_a_short_capture_draws_ten_thousand_events_unless_told(run_traced, tmp_p
     unset, chosen = (read_record(tmp_path / name) for name in ("unset", "set"))
     expected = min(max(unset.duration_ns // 200_000, 10_000), 50_000)
     assert (len(unset.events) - unset.undrawn_events, chosen.undrawn_events) == (expected, 0)
+
+
+@pytest.mark.parametrize(("asked", "stored"), [("", ""), ("yes", "--token 'a b'")])
+def test_arguments_are_stored_only_if_asked_for(trace, tmp_path, asked, stored):
+    record = trace("with capture(): pass", "--token", "a b", TF_DARSHAN_RECORD_ARGUMENTS=asked)
+    assert (record.command, record.arguments) == ("-c", stored)
+    assert (b"token" in (tmp_path / "capture.xspace").read_bytes()) == bool(asked)
+
+
+def test_alignment_and_the_slowest_call(trace, tmp_path):
+    (tmp_path / "a").write_bytes(bytes(16 << 20))
+    record = trace(
+        """
+        import mmap
+        fd, space = os.open("a", os.O_RDONLY), memoryview(mmap.mmap(-1, 16 << 20))
+        with capture():
+            os.preadv(fd, [space[:8], space[9:16]], 0)
+            os.preadv(fd, [space[:5]], 3)
+            os.preadv(fd, [space], 0)
+        """
+    )
+    (row,) = record.posix.to_pylist()
+    assert (row["mem_not_aligned"], row["file_not_aligned"]) == (1, 1)
+    slowest = max(record.events.to_pylist(), key=lambda event: event["duration_ns"])
+    assert row["max_read_size"] == slowest["length"]
+    assert record.files["block_size"].to_pylist() == [(tmp_path / "a").stat().st_blksize]

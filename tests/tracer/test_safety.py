@@ -32,7 +32,7 @@ def test_a_thousand_cycles_under_eight_threads(run_traced, storm, engine):
             if cycle == 100:
                 before = process.memory_info()
             storm.Allow(48)
-            _native.library().TfDarshanStart()
+            _native.call("start")
             storm.Allow(48)
             assert stop()
         growth = process.memory_info().rss - before.rss

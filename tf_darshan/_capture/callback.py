@@ -5,6 +5,9 @@ from __future__ import annotations
 import atexit
 import logging
 import os
+import sys
+import threading
+import traceback
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -13,6 +16,7 @@ import tensorflow as tf
 import tf_ingest_storage as storage
 from tf_darshan import _heap, _tracer
 from tf_darshan._capture import sessions
+from tf_darshan._capture.counting import count_job
 from tf_darshan._capture.scalars import ScalarWriter
 from tf_darshan._capture.windows import Windows
 from tf_darshan._darshan_log import darshan_log
@@ -23,10 +27,11 @@ _log = logging.getLogger("tf_darshan")
 
 
 class Callback(tf.keras.callbacks.Callback):
-    """Captures some training steps, with their I/O.
+    """Counts the I/O of the whole of `fit`, and captures some steps in detail.
 
         model.fit(dataset, callbacks=[tf_darshan.Callback("logs", profile_batch=(10, 20))])
 
+    The counters are saved as the job goes, and `tf-darshan report` takes its verdict from them.
     Each capture gives a profile with step markers, a Darshan log beside it, and scalars under
     `io/`. While `fit` runs, a capture that Keras's TensorBoard callback makes gets all three too.
 
@@ -56,6 +61,7 @@ class Callback(tf.keras.callbacks.Callback):
         for listener in list(sessions.listeners):  # One that was in a step would mark all of ours.
             if isinstance(listener, _Fit):
                 listener.abandon_step()
+                listener.finish_counting_if_over()
         self._fit = _Fit(self._log_dir, self._windows)
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
@@ -77,8 +83,8 @@ class Callback(tf.keras.callbacks.Callback):
         if self._fit:
             if self._fit.steps < self._windows.first <= self._windows.last:
                 _log.warning(
-                    "No I/O profile was captured: training ended after %d steps, and "
-                    "profile_batch starts at step %d.",
+                    "The report will have totals but no detail: training ended after %d steps, "
+                    "and profile_batch starts at step %d.",
                     self._fit.steps,
                     self._windows.first,
                 )
@@ -100,6 +106,8 @@ class _Fit(sessions.Listener):
         self._saved: list[tuple[str, int]] = []
         self._scalars: ScalarWriter | None = None
         sessions.listeners.add(self)
+        self._call = _Call()
+        self._counter = count_job(log_dir, "fit", self._call.is_over)
 
     def begin_step(self) -> None:
         self._describe_saved()
@@ -112,6 +120,8 @@ class _Fit(sessions.Listener):
         self.before_save()
         self._in_step = False
         self.steps += 1
+        if self._counter:
+            self._counter.count_step()
         if self._windows.ends_at(self.steps):
             self._stop()
 
@@ -119,10 +129,17 @@ class _Fit(sessions.Listener):
         """Keras begins a step and never ends it when a dataset of unknown length runs out."""
         self._in_step, self._marker = False, None
 
+    def finish_counting_if_over(self) -> None:
+        if self._counter and self._call.is_over():
+            self._counter.finish()
+
     def finish(self) -> None:
         self.abandon_step()
         self._stop()
         self._describe_saved()
+        self._call.end()
+        if self._counter:
+            self._counter.finish()
         sessions.listeners.discard(self)
         scalars, self._scalars = self._scalars, None
         try:
@@ -186,3 +203,24 @@ class _Fit(sessions.Listener):
                 _log.error("No Darshan log or scalars for %s: %s", path, error)
             finally:
                 _heap.trim()
+
+
+class _Call:
+    """The call of `fit` that this is made in. Keras does not say when an exception ends it."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+        stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        self._frame = next((frame for frame in stack if frame.f_code.co_name == "fit"), None)
+        self._is_over = False
+
+    def is_over(self) -> bool:
+        """Never, if a loop of the user's own drives the callback."""
+        if own := self._frame:
+            top = sys._current_frames().get(self._thread)
+            if not top or all(frame is not own for frame, _ in traceback.walk_stack(top)):
+                self.end()
+        return self._is_over
+
+    def end(self) -> None:
+        self._frame, self._is_over = None, True  # The frame holds the job's iterators.

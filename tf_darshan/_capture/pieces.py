@@ -14,6 +14,7 @@ import tensorflow as tf
 
 from tf_darshan import _heap
 from tf_darshan._capture import sessions
+from tf_darshan._capture.counting import JobCounter
 from tf_darshan._capture.sigterm import SigtermWatch
 
 _log = logging.getLogger("tf_darshan")
@@ -23,6 +24,7 @@ class PiecewiseCapture(sessions.Listener):
     """Runs from `delay` seconds after `start` until `duration` has passed or the process ends.
 
     Only one capture can run at a time, so it steps aside for any that the job makes itself.
+    The job's counters, which run throughout, are saved with it at exit and on SIGTERM.
     """
 
     def __init__(
@@ -32,10 +34,12 @@ class PiecewiseCapture(sessions.Listener):
         delay: float,
         duration: float,
         piece_seconds: float,
+        counter: JobCounter | None,
         on_finish: Callable[[int], None],
     ) -> None:
         self._log_dir = log_dir
         self._piece_seconds = piece_seconds
+        self._counter = counter
         self._on_finish = on_finish
         self._begin = time.monotonic() + delay
         self._end = self._begin + duration
@@ -103,6 +107,8 @@ class PiecewiseCapture(sessions.Listener):
         with self._lock:
             if not self._finished:
                 self._finished = True
+                if self._counter:
+                    self._counter.finish()
                 self._save()
                 self._on_finish(self._pieces)
 
@@ -110,6 +116,8 @@ class PiecewiseCapture(sessions.Listener):
         """Two threads may ask for the same signal. The script's handler decides what comes next."""
         with self._lock:
             if time.monotonic() > self._saved_for_signal + 1:
+                if self._counter:
+                    self._counter.save()
                 self._save()
                 self._saved_for_signal = time.monotonic()
         self._sigterm.wake()

@@ -114,9 +114,9 @@ def take_over_saving() -> None:
 def _as_tensorflow_takes(log_dir: str | os.PathLike[str]) -> str:
     """A job that runs without us must not fail with us, even on a URL that pathlib has spoiled."""
     try:
-        return storage.normalize(log_dir)
+        return storage.normalize(log_dir or ".")  # Keras warms the profiler up with "".
     except PathError as error:
-        _log.warning("The profile goes to a local folder: %s", error)
+        _log.warning("The profile goes to a local folder: %s", str(error))
         return os.path.abspath(log_dir)
 
 

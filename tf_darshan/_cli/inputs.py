@@ -25,7 +25,11 @@ def warn(message: str) -> None:
 
 
 def read_profiles(
-    log_dir: str, visit: Callable[[StoredProfile], object], *, under: str | None = None
+    log_dir: str,
+    visit: Callable[[StoredProfile], object],
+    *,
+    under: str | None = None,
+    counters_suffice: bool = False,
 ) -> LogFolder:
     """Only the profile being visited has its tables in memory. At least one must be readable."""
 
@@ -37,12 +41,20 @@ def read_profiles(
         return profile
 
     folder = read_log_folder(log_dir, prepare)
+    has_counters = bool(folder.counters)
+    if under is not None:  # A job's counters are not kept by path.
+        folder.counters.clear()
     for problem in folder.problems:
         warn(f"skipped {problem}")
-    if folder.profiles:
+    if folder.profiles or (folder.counters and counters_suffice):
         return folder
     if folder.problems:
         raise CommandError(f"no profile in {log_dir} could be read")
+    if has_counters:
+        raise CommandError(
+            f"{log_dir} has a job's counters, but this needs a capture. Let profile_batch start "
+            "within the job, or use `tf-darshan run` without --delay."
+        )
     if folder.without_record:
         raise CommandError(
             f"{log_dir} has {counted(folder.without_record, 'profile')} with no I/O record. "

@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> int:
     def work_out(profile: StoredProfile) -> object:
         return profile.summary, profile.waiting, profile.ops, examine(profile)
 
-    folder = read_profiles(arguments.logdir, work_out, under=arguments.under)
+    folder = read_profiles(arguments.logdir, work_out, under=arguments.under, counters_suffice=True)
     if arguments.under is not None and not any(p.summary.mounts.num_rows for p in folder.profiles):
         warn(f"no file in these profiles is under {storage.normalize(arguments.under)}")
     if arguments.json:
@@ -47,5 +47,5 @@ def execute(arguments: argparse.Namespace) -> int:
                 file.write(page)
             print(arguments.html)
     else:
-        print(text_report(folder.profiles))
+        print(text_report(folder))
     return 0

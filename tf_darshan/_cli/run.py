@@ -1,6 +1,7 @@
 """Profile an unchanged script, with s3:// available to it.
 
-The capture is saved in pieces, at exit and on SIGTERM, so a job that hits its time limit keeps it.
+Its I/O is counted from start to end, and captured in detail. Both are saved as it goes, at exit and
+on SIGTERM, so a job that hits its time limit keeps them.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--logdir", default="logs", metavar="DIR", help="default: %(default)s")
     times = {
         "--delay": (0.0, "start capturing this long after the script starts, as in 30, 90s or 5m"),
-        "--duration": (math.inf, "stop capturing after this long; the script runs on"),
+        "--duration": (math.inf, "stop capturing after this long; 0 keeps only the counters"),
         "--piece": (60.0, "save a profile and start the next this often (default: 60 seconds)"),
     }
     for flag, (default, meaning) in times.items():
@@ -40,8 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
     argv = [arguments.script, *arguments.args]
     if not os.path.exists(argv[0]):
         raise CommandError(f"{argv[0]}: no such script. Give a Python file, as in train.py")
-    if not arguments.duration or not arguments.piece:
-        raise CommandError("--duration and --piece must be more than 0")
+    if not arguments.piece:
+        raise CommandError("--piece must be more than 0")
     try:
         log_dir = storage.normalize(arguments.logdir)
         import_tensorflow("tf-darshan run")
@@ -50,24 +51,23 @@ def execute(arguments: argparse.Namespace) -> int:
         storage.make_directories(log_dir)
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise CommandError(error) from error
+    from tf_darshan._capture.counting import count_job
     from tf_darshan._capture.pieces import PiecewiseCapture
 
     def finished(pieces: int) -> None:
-        if pieces:
-            command = f"tf-darshan report {shlex.quote(arguments.logdir)}"
-            warn(f"saved {counted(pieces, 'profile')}. Next: {command}")
-        else:
-            warn(
-                "saved no profile"
-                + (": the script ended within --delay" if arguments.delay else "")
-            )
+        saved = ["the job's counters"] * bool(counter) + [counted(pieces, "profile")]
+        late = " (the script ended within --delay)" if arguments.delay and not pieces else ""
+        path = log_dir if arguments.logdir.startswith("-") else arguments.logdir
+        warn(f"saved {' and '.join(saved)}{late}. Next: tf-darshan report {shlex.quote(path)}")
 
     sys.argv = argv  # The first profile records it, and may start before the script does.
+    counter = count_job(log_dir, "script")
     PiecewiseCapture(
         log_dir,
         delay=arguments.delay,
         duration=arguments.duration,
         piece_seconds=arguments.piece,
+        counter=counter,
         on_finish=finished,
     ).start()
     run_script(argv)

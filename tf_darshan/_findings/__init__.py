@@ -14,20 +14,15 @@ from tf_darshan._findings.contention import (
     representatives,
 )
 from tf_darshan._findings.examination import examine
-from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
+from tf_darshan._findings.finding import MATERIAL_SHARE, STARVED, Diagnosis, Finding
 from tf_darshan._findings.straggler import stragglers
-from tf_darshan._findings.verdict import Verdict
+from tf_darshan._findings.verdict import verdict_on_windows
+from tf_darshan._findings.whole_job import diagnose_whole
 from tf_darshan._model.grouping import Process, by_capture, by_process, process_of
 from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import StoredProfile
 
 __all__ = ["Diagnoser", "Diagnosis", "Finding", "diagnose"]
-
-
-@dataclasses.dataclass(frozen=True)
-class Diagnosis:
-    verdict: str
-    findings: list[Finding]  # The most time at stake comes first.
 
 
 class Diagnoser:
@@ -44,22 +39,16 @@ class Diagnoser:
             self._phases[place] = representatives(known)
 
     def diagnose(self, profiles: Sequence[StoredProfile]) -> Diagnosis:
-        """Judges one profile, or the ranks and captures of one job together."""
-        found: dict[str, dict[Process, list[Finding]]] = defaultdict(lambda: defaultdict(list))
-        for profile in profiles:
-            for finding in self._findings(profile):
-                found[finding.id][process_of(profile)].append(finding)
-        processes = by_process(profiles)
-        findings = [_merged(by_worker, processes) for by_worker in found.values()]
-        findings.sort(key=lambda finding: -finding.seconds)
-        verdict = Verdict(profiles)
-        line = verdict.line(findings)
-        if not findings and (all_clear := verdict.not_io_bound()):
-            findings.append(all_clear)
-        return Diagnosis(line, findings)
+        """Judges one profile, or the ranks and captures of one job together, as windows."""
+        verdict = verdict_on_windows(profiles)
+        least = STARVED * verdict.seconds
+        found = self._merged_findings(profiles)
+        return verdict.diagnosis([f for f in found if f.id != "slow-stage" or f.seconds >= least])
 
     def diagnose_job(self, job: Job) -> Diagnosis:
-        return self.diagnose(job.profiles) if job.profiles else Diagnosis("", [])
+        if not job.counters:
+            return self.diagnose(job.profiles)
+        return diagnose_whole(job, self._merged_findings(job.profiles))
 
     def contention(self, profile: StoredProfile) -> tuple[Phase, Phase] | None:
         known = self._phases[profile.host, profile.rank]
@@ -68,6 +57,14 @@ class Diagnoser:
     def more_readers_hurt(self, profile: StoredProfile) -> bool:
         known = self._phases[profile.host, profile.rank]
         return any(is_contended(many, own) for own in examine(profile).phases for many in known)
+
+    def _merged_findings(self, profiles: Sequence[StoredProfile]) -> list[Finding]:
+        found: dict[str, dict[Process, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+        for profile in profiles:
+            for finding in self._findings(profile):
+                found[finding.id][process_of(profile)].append(finding)
+        processes = by_process(profiles)
+        return [_merged(by_worker, processes) for by_worker in found.values()]
 
     def _findings(self, profile: StoredProfile) -> list[Finding]:
         findings = list(examine(profile).findings)

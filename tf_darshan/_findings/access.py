@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 import numpy as np
 
 from tf_darshan._findings.finding import Finding
 from tf_darshan._model.columns import Mask, is_in, numbers
 from tf_darshan._model.file_table import passes, read_pattern
 from tf_darshan._model.inputs import Inputs
-from tf_darshan._tuning.settings import cache_settings, read_parallelism, shell_lines
+from tf_darshan._tuning.settings import cache_settings, read_parallelism, shell_lines, shell_word
 from tf_darshan._units import counted, duration, percent, size
 
 SMALL_FILE = 1 << 20
@@ -34,14 +36,13 @@ def many_small_files(inputs: Inputs) -> Finding | None:
         f" took {duration(each)} each, {percent(_share(inputs, small))} of the time spent on input."
     )
     advice = "Each file costs an open and a round trip, whatever its size. Pack them into shards"
-    change = (
-        "# Once: python -m tf_arrow_ops pack DATA_FOLDER SHARD_FOLDER\n"
-        'ds = tf_arrow_ops.dataset("SHARD_FOLDER", batch_size=64, shuffle=True)'
-    )
+    change = "\n".join(map(_pack_command, inputs.folders_of(small)))
     if inputs.on_s3[small].mean() > 0.5:
         advice += ", or fetch the objects ahead of the reader"
-        change += f"\n# Or keep the objects:\n{PREFETCH_OBJECTS}"
-    return Finding("many-small-files", evidence, f"{advice}.", change, inputs.delay_of(small))
+        change += f"\n# Or keep the objects: {PREFETCH_OBJECTS}"
+    return Finding(
+        "many-small-files", evidence, f"{advice}.", change.strip(), inputs.delay_of(small)
+    )
 
 
 def small_reads(inputs: Inputs) -> Finding | None:
@@ -163,8 +164,7 @@ def metadata_heavy(inputs: Inputs) -> Finding | None:
         f"the commonest: {kinds}.",
         "List the files once and keep the list, do not test or size a file before reading it, "
         "and keep a file open between reads.",
-        "paths = tf.io.gfile.glob(PATTERN)  # Once, outside the loop over epochs.\n"
-        "ds = tf.data.Dataset.from_tensor_slices(paths)",
+        "ds = tf.data.Dataset.from_tensor_slices(paths)  # Listed once, before the first epoch.",
         inputs.delay(seconds * (1 - needed / lookups)),
     )
 
@@ -174,6 +174,17 @@ def parallel_map(threads: int) -> str:
         "options = tf.data.Options()\n"
         f"options.threading.private_threadpool_size = {threads}\n"
         f"ds = paths.map(load, num_parallel_calls={threads}).with_options(options)"
+    )
+
+
+def _pack_command(folder: str) -> str:
+    """The shards go beside the files if they can, and else into the current folder."""
+    parent, _, name = folder.rpartition("/")
+    is_writable = not parent.endswith(":/") if "://" in folder else os.access(parent, os.W_OK)
+    shards = f"{folder}-shards" if is_writable else f"./{name}-shards"
+    return (
+        f"python -m tf_arrow_ops pack {shell_word(folder)} {shell_word(shards)}\n"
+        f"# Then, in the job: ds = tf_arrow_ops.dataset({shards!r}, batch_size=64, shuffle=True)"
     )
 
 

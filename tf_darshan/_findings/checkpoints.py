@@ -7,6 +7,12 @@ from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.outputs import is_checkpoint
 from tf_darshan._units import counted, duration, percent, size
 
+ADVICE = "Write checkpoints in the background while training goes on, or write them less often."
+CHANGE = (
+    "manager.save(options=tf.train.CheckpointOptions(enable_async=True))\n"
+    'callback = keras.callbacks.ModelCheckpoint(path, save_freq="epoch")  # Or, with Keras.'
+)
+
 
 def checkpoint_stall(inputs: Inputs) -> Finding | None:
     profile = inputs.profile
@@ -22,8 +28,7 @@ def checkpoint_stall(inputs: Inputs) -> Finding | None:
         f"The job stood still for {duration(delay)}, {percent(delay / profile.seconds)} of the "
         f"capture, while it wrote {size(inputs['bytes_written'][files].sum())} to "
         f"{counted(saved.sum(), 'checkpoint file')}. The costliest is {inputs.costliest(saved)}.",
-        "Write checkpoints in the background while training goes on, or write them less often.",
-        "manager.save(options=tf.train.CheckpointOptions(enable_async=True))\n"
-        'callback = keras.callbacks.ModelCheckpoint(path, save_freq="epoch")  # Or, with Keras.',
+        ADVICE,
+        CHANGE,
         delay,
     )

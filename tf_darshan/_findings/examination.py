@@ -11,6 +11,7 @@ from tf_darshan._findings import access, s3
 from tf_darshan._findings.checkpoints import checkpoint_stall
 from tf_darshan._findings.contention import Phase, phases
 from tf_darshan._findings.finding import MATERIAL_SHARE, Finding
+from tf_darshan._findings.slow_stage import slow_stage
 from tf_darshan._model.columns import numbers
 from tf_darshan._model.file_table import by_file
 from tf_darshan._model.inputs import Inputs
@@ -58,6 +59,8 @@ def _examination(profile: StoredProfile) -> Examination:
     findings = [found for rule in _RULES if (found := rule(inputs)) and found.seconds >= least]
     if waste := s3.s3_overfetch(inputs):
         findings.append(waste)
+    if stage := slow_stage(inputs):
+        findings.append(stage)
     unplaced = profile.summary.busy_seconds - profile.waiting.delay_seconds
     return Examination(
         findings, phases(inputs), _unseen_bytes(inputs), 0.0 if _is_placed(profile) else unplaced

@@ -6,6 +6,11 @@ from dataclasses import dataclass
 
 # A fault that delays the job by less than this share of the capture is not worth a change.
 MATERIAL_SHARE = 0.02
+PARTLY_BOUND = 0.05
+STARVED = 0.2  # The share of waiting for tf.data from which a job is bound by its input.
+PARALLEL_MAP = (
+    "ds = ds.map(prepare, num_parallel_calls=tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE)"
+)
 
 TITLES = {
     "many-small-files": "Many small files",
@@ -19,6 +24,9 @@ TITLES = {
     "s3-stall": "Reads wait for S3",
     "s3-overfetch": "Prefetched data is thrown away",
     "straggler-host": "One worker is slower than the rest",
+    "slow-listing": "Listing the files is slow",
+    "input-stall": "Reads hold the job up",
+    "slow-stage": "A stage of tf.data is slow",
     "not-io-bound": "I/O is not the bottleneck",
 }
 
@@ -40,3 +48,9 @@ class Finding:
     @property
     def title(self) -> str:
         return TITLES[self.id]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: str
+    findings: list[Finding]  # The most time at stake comes first.

@@ -17,6 +17,7 @@ from tf_darshan._record import PLANE
 STEP_NAME = "train"  # Our callback's marker. It gets its number only once the step has ended.
 _HOST_PLANE = "/host:CPU"
 _OUR_PREFIX = "io: "
+_STAGE_PREFIX = "Iterator::"
 _EAGER_PREFIX = "EagerLocalExecute: "
 _WAITS = ("IteratorGetNextOp::DoCompute", "IteratorGetNextAsOptionalOp::DoCompute")
 _NOTHING, _WAIT, _STEP = -1, -2, -3  # What a type of event is to us, if not an op's number.
@@ -50,6 +51,8 @@ class HostTrace:
 
     op_names: list[str] = field(default_factory=list)
     ops: dict[int, Spans] = field(default_factory=dict)  # By thread_key; labels index op_names.
+    stage_names: list[str] = field(default_factory=list)  # As "Iterator::Root::Prefetch::Map".
+    stages: dict[int, Spans] = field(default_factory=dict)  # Like `ops`, for tf.data's iterators.
     steps: Intervals = field(default_factory=_no_intervals)
     step_numbers: list[int] = field(default_factory=list)
     waits: Intervals = field(default_factory=_no_intervals)  # For tf.data's next element.
@@ -65,6 +68,10 @@ def read_host_trace(stream: BinaryIO, planes: dict[str, Region]) -> HostTrace:
     op_numbers: dict[str, int] = {}
     roles: dict[int, int] = {}
     ops: dict[int, list[Spans]] = defaultdict(list)
+    stage_names = sorted({name for name, _ in types.values() if name.startswith(_STAGE_PREFIX)})
+    stage_numbers = {name: number for number, name in enumerate(stage_names)}
+    stage_of = {kind: stage_numbers.get(name, _NOTHING) for kind, (name, _) in types.items()}
+    stages: dict[int, list[Spans]] = defaultdict(list)
     waits: list[Spans] = []
     markers: list[_Marker] = []
     consumers = set()
@@ -88,6 +95,8 @@ def read_host_trace(stream: BinaryIO, planes: dict[str, Region]) -> HostTrace:
 
         thread = thread_key(chunk.line_id)
         ops[thread].append(_select(spans, labels >= 0))
+        places = np.array([stage_of.get(k, _NOTHING) for k in kinds.tolist()], np.int32)[inverse]
+        stages[thread].append(_select(spans._replace(labels=places), places >= 0))
         waits.append(_select(spans, labels == _WAIT))
         for index in np.flatnonzero(labels == _STEP).tolist():
             stats = plane.event_stats(chunk, index)
@@ -102,6 +111,8 @@ def read_host_trace(stream: BinaryIO, planes: dict[str, Region]) -> HostTrace:
     return HostTrace(
         op_names=list(op_numbers),
         ops={thread: _join(parts) for thread, parts in ops.items()},
+        stage_names=stage_names,
+        stages={thread: _join(parts) for thread, parts in stages.items()},
         steps=_step_intervals(markers, waited),
         step_numbers=[marker.number for marker in markers],
         waits=waited,

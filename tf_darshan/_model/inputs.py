@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,14 @@ from numpy.typing import NDArray
 from tf_darshan._model.columns import Mask, as_mask, is_in, numbers, texts
 from tf_darshan._model.file_table import by_file, real_opens
 from tf_darshan._model.outputs import is_output
+from tf_darshan._model.scope import as_on_disk
 from tf_darshan._model.stored import StoredProfile
 
 # What importing a module or starting the runtime reads. No advice about input applies to it.
 _PROGRAM_FILES = (
     r"/(__pycache__|site-packages|dist-packages|lib/python3\.\d+)(/|$)|\.(py|pyc|so)(\.\d+)*$"
 )
+_SPLITS = ("train", "training", "val", "valid", "validation", "dev", "eval", "test", "testing")
 
 
 class Inputs:
@@ -66,6 +71,20 @@ class Inputs:
 
     def delay_of(self, files: Mask) -> float:
         return self.delay(self.seconds[files].sum())
+
+    def folders_of(self, files: Mask) -> list[str]:
+        """The deepest folder that holds those of the commonest type, or each of its splits."""
+        paths = self.paths.filter(files).to_pylist()
+        ((suffix, _),) = Counter(os.path.splitext(path)[1] for path in paths).most_common(1)
+        folders = {os.path.dirname(p) for p in paths if os.path.splitext(p)[1] == suffix}
+        parts = sorted(folder.split("/") for folder in folders)
+        depth = sum(
+            1 for _ in takewhile(lambda p: p[0] == p[1], zip(parts[0], parts[-1], strict=False))
+        )
+        if all(len(each) > depth and each[depth].lower() in _SPLITS for each in parts):
+            depth += 1
+        found = sorted({"/".join(each[:depth]) for each in parts})
+        return [as_on_disk(folder) for folder in found if folder and not folder.endswith(":/")]
 
     def costliest(self, files: Mask) -> str:
         return self.paths[int(np.where(files, self["seconds"], -1).argmax())].as_py()

@@ -82,10 +82,25 @@ def _measured_delays(
 
     capture = Intervals(np.zeros(1), np.array([record.duration_ns / 1e9]))
     # Without waits or steps there is no sign of other work to hide behind, so all of it counts.
-    read_delay = delay(reads, on_consumer, trace.waits if len(trace.waits) else capture)
+    read_delay = delay(reads, on_consumer, _stopped(timeline, trace) or capture)
     write_delay = delay(writes, on_saver, _between(_work(trace), capture))
     both = max(0.0, read_delay + write_delay - record.busy_ns / 1e9)
     return read_delay, max(0.0, write_delay - both)
+
+
+def _stopped(timeline: Timeline, trace: HostTrace) -> Intervals:
+    """The waits for input, and start-up: the time before any step, fetch or reading ahead.
+
+    A job may list its files then, on threads that it waits for.
+    """
+    if not len(trace.waits):
+        return trace.waits
+    own = timeline.of_threads(trace.consumers) | timeline.of_main_thread()
+    ahead, _ = timeline.spans(timeline.select(categories=["read"]) & ~own)
+    begun = np.concatenate([trace.waits.starts[:1], trace.steps.starts[:1], ahead]).min()
+    return Intervals(
+        np.append(min(0, begun), trace.waits.starts), np.append(begun, trace.waits.ends)
+    )
 
 
 def _reads_and_writes(files: pa.Table, timeline: Timeline) -> tuple[Mask, Mask]:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import datetime
 from collections.abc import Iterable, Sequence
 
-from tf_darshan._findings import Diagnoser, Finding
+from tf_darshan._counters import Counters
+from tf_darshan._findings import Diagnoser, Diagnosis, Finding
 from tf_darshan._model.columns import numbers
-from tf_darshan._model.grouping import by_job, by_process, ops, summarize, used_files, waiting
+from tf_darshan._model.discovery import LogFolder
+from tf_darshan._model.grouping import by_process, ops, process_of, summarize, used_files, waiting
+from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
+from tf_darshan._report.job_sections import ranks, whole_job
 from tf_darshan._report.terminal import WIDTH, paragraph, printable, table
 from tf_darshan._units import counted, duration, percent, rate, size
 
@@ -25,20 +29,31 @@ _PATTERN = {
 }
 
 
-def text_report(profiles: Sequence[StoredProfile]) -> str:
-    diagnoser = Diagnoser(profiles)
-    jobs = ["\n".join(_job(captures, diagnoser)) for captures in by_job(profiles)]
+def text_report(folder: LogFolder) -> str:
+    diagnoser = Diagnoser(folder.profiles)
+    jobs = ["\n".join(_job(job, diagnoser.diagnose_job(job))) for job in folder.jobs]
     return f"\n\n{'=' * WIDTH}\n\n".join(jobs)
 
 
-def _job(captures: list[list[StoredProfile]], diagnoser: Diagnoser) -> list[str]:
-    profiles = [profile for capture in captures for profile in capture]
-    summary, diagnosis = summarize(profiles), diagnoser.diagnose(profiles)
-    workers = list(by_process(profiles).values())
-    lines = [*_heading(captures), "", *paragraph(diagnosis.verdict), ""]
-    lines += _headline(profiles, summary, len(workers))
+def _job(job: Job, diagnosis: Diagnosis) -> list[str]:
+    lines = [*_heading(job), "", *paragraph(diagnosis.verdict)]
     sections = {
+        "The whole job": whole_job(job) if job.counters else [],
+        "Ranks": ranks(job) if len(job.counters) > 1 else [],
         "Findings": _findings(diagnosis.findings),
+        **(_captured(job.captures) if job.captures else {}),
+        "Notes": _notes(job),
+    }
+    for title, body in sections.items():
+        lines += ["", title, *body] if body else []
+    return lines
+
+
+def _captured(captures: list[list[StoredProfile]]) -> dict[str, list[str]]:
+    profiles = [profile for capture in captures for profile in capture]
+    summary, workers = summarize(profiles), list(by_process(profiles).values())
+    return {
+        "While it was captured": _headline(profiles, summary, len(workers)),
         "Workers": _workers(workers) if len(workers) > 1 else [],
         "Captures": _captures(captures) if len(captures) > 1 else [],
         "Layers": _layers(summary),
@@ -47,24 +62,19 @@ def _job(captures: list[list[StoredProfile]], diagnoser: Diagnoser) -> list[str]
         "Mounts": _mounts(summary),
         "TensorFlow ops": _ops(profiles),
         "Costliest files": _files(profiles),
-        "Notes": _notes(profiles),
     }
-    for title, body in sections.items():
-        lines += ["", title, *body] if body else []
-    return lines
 
 
-def _heading(captures: list[list[StoredProfile]]) -> list[str]:
-    first = captures[0][0]
-    processes = by_process([profile for capture in captures for profile in capture])
+def _heading(job: Job) -> list[str]:
+    first, processes = job.parts[0], set(map(process_of, job.parts))
     hosts = {host for _, host, _ in processes}
     who = f"{first.host}, rank {first.rank}, pid {first.pid}"
     if len(processes) > 1:
         who = f"{len(processes)} workers on {counted(len(hosts), 'host')}"
     run = "I/O report" if first.run == "." else f"I/O report for run {first.run}"
-    job = f", job {first.job_id}" if first.job_id else ""
-    started = _clock(first).strftime("%Y-%m-%d %H:%M:%S %Z")
-    return paragraph(f"{run}: {counted(len(captures), 'capture')} from {started}; {who}{job}")
+    name = f", job {first.job_id}" if first.job_id else ""
+    started = _clock(job.start_time).strftime("%Y-%m-%d %H:%M:%S %Z")
+    return paragraph(f"{run}: {counted(len(job.captures), 'capture')} from {started}; {who}{name}")
 
 
 def _headline(profiles: Sequence[StoredProfile], summary: Summary, workers: int) -> list[str]:
@@ -137,7 +147,7 @@ def _workers(workers: list[list[StoredProfile]]) -> list[str]:
 
 def _captures(captures: list[list[StoredProfile]]) -> list[str]:
     shown = captures[-_MOST_ROWS:]
-    named = ((_clock(group[0]).strftime("%H:%M:%S.%f")[:-3], group) for group in shown)
+    named = ((_clock(group[0].start_time).strftime("%H:%M:%S.%f")[:-3], group) for group in shown)
     return _comparison("started", named) + _left_out(len(captures) - len(shown), "earlier")
 
 
@@ -250,12 +260,13 @@ def _files(profiles: Sequence[StoredProfile]) -> list[str]:
     return _costs("reads", "file", rows)
 
 
-def _notes(profiles: Sequence[StoredProfile]) -> list[str]:
-    engines = (f"Engine: {profile.engine}. {profile.engine_reason}" for profile in profiles)
-    notes = list(dict.fromkeys([*engines, *(note for p in profiles for note in p.warnings)]))
+def _notes(job: Job) -> list[str]:
+    engines = (f"Engine: {profile.engine}. {profile.engine_reason}" for profile in job.profiles)
+    parts: list[Counters | StoredProfile] = [*job.counters, *job.profiles]
+    notes = list(dict.fromkeys([*engines, *(note for part in parts for note in part.warnings)]))
     lines = [line for note in notes[:_MOST_ROWS] for line in paragraph(note, "  - ")]
     return lines + _left_out(max(0, len(notes) - _MOST_ROWS), "more")
 
 
-def _clock(profile: StoredProfile) -> datetime.datetime:
-    return datetime.datetime.fromtimestamp(profile.start_time).astimezone()
+def _clock(time: float) -> datetime.datetime:
+    return datetime.datetime.fromtimestamp(time).astimezone()

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tf_darshan._model.columns import is_in
 from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.timeline import Timeline
 from tf_darshan._tuning.link import guess_link, measure_link
@@ -18,6 +19,8 @@ from tf_darshan._units import duration, rate, size
 
 _MIB = 1 << 20
 _MOST_READERS = 256
+_LEAST_REMOTE_READERS = 64
+_NETWORK_FILESYSTEMS = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs")
 _READER_MEMORY = 512 * _MIB  # Each reader holds a whole file.
 _MOST_REQUESTS = 64
 _LEAST_WINDOW = 16  # A fixed window no longer adapts, so it must also cover bursts.
@@ -33,8 +36,15 @@ class Setting:
     reason: str
 
 
+def shell_word(text: str) -> str:
+    """Quoted so that it survives being printed, whatever bytes it holds."""
+    if text.isprintable():
+        return shlex.quote(text)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(text)) + "'"
+
+
 def shell_lines(settings: Iterable[Setting]) -> str:
-    return "\n".join(f"export {each.name}={shlex.quote(each.value)}" for each in settings)
+    return "\n".join(f"export {each.name}={shell_word(each.value)}" for each in settings)
 
 
 def working_seconds(inputs: Inputs) -> float:
@@ -51,12 +61,18 @@ def working_seconds(inputs: Inputs) -> float:
 
 
 def read_parallelism(inputs: Inputs) -> int:
-    """Enough readers to fit all the reading into the time that the job works anyway."""
+    """Enough readers to fit all the reading into the time that the job works anyway.
+
+    That time also holds tracing, compiling and the reads' own overhead, so it is too long. A reader
+    that only waits for a server costs little, and such storage gets many whatever it says.
+    """
     needed = inputs.seconds[inputs.is_data].sum() / working_seconds(inputs)
+    is_remote = inputs.on_s3 | is_in(inputs.files, "filesystem", _NETWORK_FILESYSTEMS)
+    least = _LEAST_REMOTE_READERS if is_remote[inputs.is_data].mean() > 0.5 else 2
     affordable = _power_of_two(
         _READER_MEMORY / inputs.sizes[inputs.is_data].mean(), 2, _MOST_READERS
     )
-    return _power_of_two(needed * _HEADROOM, 2, affordable)
+    return _power_of_two(needed * _HEADROOM, least, affordable)
 
 
 def wastes(inputs: Inputs, *, times_read: float) -> bool:

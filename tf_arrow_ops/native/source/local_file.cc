@@ -118,7 +118,7 @@ class LocalFile final : public StoredFile {
     static const int64_t page_bytes = sysconf(_SC_PAGESIZE);
     const int64_t lead = range.offset % page_bytes;
     const size_t length = lead + range.length;
-    const int64_t start_ns = tf_ingest::Tracing() ? tf_ingest::NowNanos() : 0;
+    const int64_t start_ns = tf_ingest::BeginMappedRead();
     // The faults are taken here, in the thread that reads ahead. Touching a byte in each 64 KiB
     // costs less than populating, but raises SIGBUS in a file that is cut just then.
     void* address = mmap(nullptr, length, PROT_READ, MAP_SHARED | (is_shard_ ? 0 : MAP_POPULATE),

@@ -21,6 +21,9 @@ EngineChoice ChooseEngine(const DarshanSearch& search) {
   } catch (const DarshanError& error) {
     return {nullptr, std::string("The preloaded Darshan cannot be used: ") + error.what() + "."};
   }
+  if (search.candidates.empty()) {
+    return {nullptr, "Darshan is neither loaded nor named by the library setting."};
+  }
   std::string first_error;
   std::string tried;
   for (const std::string& candidate : search.candidates) {

@@ -50,6 +50,7 @@ enum Field {
   kCpuNs,
   kMajorFaults,
   kBytesMappedBefore,
+  kArguments,
 };
 
 struct LayerRow {
@@ -113,6 +114,7 @@ class LayerColumns {
     member("max_byte_" + done, &Transfers::max_byte);
     member(verb + "_ns", &Transfers::time);
     member("max_" + verb + "_ns", &Transfers::longest);
+    member("max_" + verb + "_size", &Transfers::longest_bytes);
     column("first_" + verb + "_ns", [](auto& transfers) { return transfers.period.first.Get(); });
     column("last_" + verb + "_ns", [](auto& transfers) { return transfers.period.last.Get(); });
     for (size_t bin = 0; bin < kSizeBins; ++bin) {
@@ -147,6 +149,8 @@ void WriteLayer(ProtoWriter& out, Field field, Layer layer, const Contents& cont
     if (layer == Layer::kPosix) {
       columns.Lifecycle();
       table.Integers("stats", [](const LayerRow& row) { return row.counters->stats.Get(); });
+      table.Integers("file_not_aligned", [](auto& row) { return row.counters->off_block.Get(); });
+      table.Integers("mem_not_aligned", [](auto& row) { return row.counters->off_memory.Get(); });
       columns.Rares({{"dups", Rare::kDups},
                      {"filenos", Rare::kFilenos},
                      {"seeks", Rare::kSeeks},
@@ -208,6 +212,7 @@ void WriteFiles(ProtoWriter& out, const Contents& contents) {
     table.Texts("path", [](const File* file) { return file->path(); });
     table.Labels("kind", [](const File* file) { return kFileKindNames[Index(file->kind.load())]; });
     table.Integers("size", SizeOf);
+    table.Integers("block_size", [](const File* file) { return file->block_size.load(); });
     table.Labels("mount", [&](const File* file) { return locate(file).mount; });
     table.Labels("filesystem", [&](const File* file) { return locate(file).filesystem; });
   });
@@ -306,6 +311,7 @@ void WriteProcess(ProtoWriter& out, const Identity& identity) {
   out.Integer(kWorldSize, identity.world_size);
   out.Bytes(kJobId, identity.job_id);
   out.Bytes(kCommand, identity.command);
+  out.Bytes(kArguments, identity.arguments);
 }
 
 }  // namespace

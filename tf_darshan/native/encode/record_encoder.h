@@ -16,6 +16,7 @@ struct Identity {
   int64_t world_size = 0;
   std::string job_id;
   std::string command;
+  std::string arguments;
 };
 
 // What the record says besides the capture's own counters.
@@ -27,6 +28,7 @@ struct Circumstances {
   int64_t duration_ns = 0;
   int64_t forks = 0;
   int64_t bytes_of_children = 0;
+  bool job_is_counted = false;
   int64_t undrawn_events = 0;
   int64_t cpu_ns = 0;
   int64_t major_faults = 0;

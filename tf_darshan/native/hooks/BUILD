@@ -18,10 +18,18 @@ cc_library(
 
 cc_library(
     name = "hooks",
-    srcs = ["installation.cc"],
-    hdrs = ["installation.h"],
+    srcs = [
+        "input_waits.cc",
+        "installation.cc",
+    ],
+    hdrs = [
+        "input_waits.h",
+        "installation.h",
+    ],
     deps = [
         ":interception",
+        "//common:loaded_library",
         "//tf_darshan/native/patch",
+        "//tf_darshan/native/record",
     ],
 )

@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
+#include <algorithm>
 #include <cstdarg>
 #include <cstring>
 
@@ -71,9 +73,24 @@ auto RecordOperation(Call kind) {
   };
 }
 
-auto RecordTransfer(Call kind, int64_t offset) {
+bool IsAligned(const void* buffer) { return reinterpret_cast<uintptr_t>(buffer) % 8 == 0; }
+
+// `size` is that of a vectored call's array, which can be read once the call has succeeded.
+bool IsAligned(Call kind, const void* data, size_t size) {
+  if (kind != Call::kReadv && kind != Call::kPreadv && kind != Call::kWritev &&
+      kind != Call::kPwritev) {
+    return IsAligned(data);
+  }
+  const auto* vectors = static_cast<const iovec*>(data);
+  return std::all_of(vectors, vectors + static_cast<int>(size),
+                     [](const iovec& each) { return IsAligned(each.iov_base); });
+}
+
+auto RecordTransfer(Call kind, int64_t offset, const void* data, size_t size) {
   return [=](Interception& call, const Subject& subject, ssize_t bytes) {
-    bytes < 0 ? call.Failed(kind, subject) : call.Transferred(kind, subject, offset, bytes);
+    if (bytes < 0) return call.Failed(kind, subject);
+    call.Transferred(kind, subject, offset, bytes);
+    if (!IsAligned(kind, data, size)) call.Misaligned(subject);
   };
 }
 
@@ -206,16 +223,16 @@ int MakeSocketPair(int domain, int type, int protocol, int* ends) {
 
 template <Symbol symbol, Call kind, typename... Rest>
 ssize_t Transfer(int fd, void* data, size_t size, Rest... rest) {
-  return OnHandle<symbol, ssize_t>(fd, Darshan::kCounts, RecordTransfer(kind, kAtPosition), fd,
-                                   data, size, rest...);
+  return OnHandle<symbol, ssize_t>(
+      fd, Darshan::kCounts, RecordTransfer(kind, kAtPosition, data, size), fd, data, size, rest...);
 }
 
 template <Symbol symbol, Call kind, typename... Rest>
 ssize_t TransferAt(int fd, void* data, size_t size, off_t offset, Rest... rest) {
   // preadv2 takes -1 for the current position, and Darshan takes that for an offset.
   const Darshan darshan = offset == kAtPosition ? Darshan::kWouldMiscount : Darshan::kCounts;
-  return OnHandle<symbol, ssize_t>(fd, darshan, RecordTransfer(kind, offset), fd, data, size,
-                                   offset, rest...);
+  return OnHandle<symbol, ssize_t>(fd, darshan, RecordTransfer(kind, offset, data, size), fd, data,
+                                   size, offset, rest...);
 }
 
 template <Symbol symbol, typename... Args>
@@ -267,9 +284,10 @@ void* Map(void* address, size_t size, int protection, int flags, int fd, off_t o
     return Next<symbol, void*>(address, size, protection, flags, fd, offset)(
         address, size, protection, flags, fd, offset);
   }
+  const bool to_read = std::exchange(this_thread.maps_to_read, false);
   const auto record = [=](Interception& call, const Subject& subject, void* result) {
     result == MAP_FAILED ? call.Failed(Call::kMmap, subject)
-                         : call.Operated(Call::kMmap, subject, offset, static_cast<int64_t>(size));
+                         : call.Mapped(subject, offset, static_cast<int64_t>(size), to_read);
   };
   return OnHandle<symbol, void*>(fd, Darshan::kIgnores, record, address, size, protection, flags,
                                  fd, offset);

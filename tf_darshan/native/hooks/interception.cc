@@ -52,6 +52,7 @@ File* Interception::AddFile(const Path& path, const FileFacts* facts) {
   file->kind.store(is_directory ? FileKind::kDirectory : FileKind::kFile,
                    std::memory_order_relaxed);
   if (!is_directory) file->size.Set(facts->size);
+  if (facts->block_size != 0) file->block_size.store(facts->block_size, std::memory_order_relaxed);
   if (facts->device != 0) file->device.Set(static_cast<int64_t>(facts->device));
   return file;
 }
@@ -59,7 +60,8 @@ File* Interception::AddFile(const Path& path, const FileFacts* facts) {
 File* Interception::AddOpenFile(const Path& path, int fd) {
   struct stat status;
   if (syscall(SYS_fstat, fd, &status) != 0) return nullptr;
-  const FileFacts facts{status.st_mode, status.st_size, status.st_dev};
+  const FileFacts facts{status.st_mode, status.st_size, status.st_dev,
+                        static_cast<uint32_t>(status.st_blksize)};
   return AddFile(path, &facts);
 }
 
@@ -138,12 +140,12 @@ void Interception::Closing(unsigned first_fd, unsigned last_fd) {
 }
 
 void Interception::Failed(Call call, const Subject& subject) {
-  if (!subject.recorded || !is_open()) return;
+  if (!subject.recorded) return;
   recorder_.LogFailure(subject.file == nullptr ? AsCacheCall(call) : call, span_);
 }
 
 void Interception::Operated(Call call, const Subject& subject, int64_t offset, int64_t bytes) {
-  if (!subject.recorded || !is_open()) return;
+  if (!subject.recorded) return;
   if (subject.file == nullptr) {
     recorder_.Log(AsCacheCall(call), nullptr, span_, offset, bytes);
   } else {
@@ -151,11 +153,15 @@ void Interception::Operated(Call call, const Subject& subject, int64_t offset, i
   }
 }
 
+void Interception::Mapped(const Subject& subject, int64_t offset, int64_t bytes, bool to_read) {
+  if (to_read) span_.end = span_.start;
+  Operated(Call::kMmap, subject, offset, bytes);
+}
+
 void Interception::Transferred(Call call, const Subject& subject, int64_t offset, int64_t bytes) {
   if (subject.file == nullptr) return Operated(call, subject, offset, bytes);
-  if (!is_open()) return;
   int64_t judged_offset = offset;
-  if (offset == kAtPosition) {
+  if (offset == kAtPosition && recorder_.is_detailed()) {
     const Layer layer = subject.handle.layer();
     judged_offset = offset = subject.descriptor->positions[Index(layer)].Add(bytes);
     if (layer == Layer::kPosix) {
@@ -168,6 +174,12 @@ void Interception::Transferred(Call call, const Subject& subject, int64_t offset
     }
   }
   recorder_.Transfer(call, *subject.file, span_, offset, judged_offset, bytes);
+}
+
+void Interception::Misaligned(const Subject& subject) {
+  if (subject.file == nullptr || !recorder_.is_detailed()) return;
+  if (auto* counters = recorder_.Counters(*subject.file, Layer::kPosix))
+    counters->off_memory.Add(1);
 }
 
 void Interception::Copied(const Subject& from, int64_t from_offset, const Subject& to,

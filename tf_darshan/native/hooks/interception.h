@@ -28,6 +28,7 @@ struct FileFacts {
   mode_t mode;
   int64_t size;
   dev_t device;
+  uint32_t block_size = 0;
 };
 
 // Whatever it does, the caller sees errno as the call left it.
@@ -94,12 +95,16 @@ class Interception {
   Subject Closing(Handle handle);
   void Closing(unsigned first_fd, unsigned last_fd);
 
-  // After the call. Each does nothing unless the subject is recorded and the capture still open.
+  // After the call. Each does nothing unless the subject is recorded.
 
   void Failed(Call call, const Subject& subject);
   void Operated(Call call, const Subject& subject, int64_t offset = Event::kNoOffset,
                 int64_t bytes = 0);
+  // With `to_read`, the caller reports the call's time as a read, so here it takes none.
+  void Mapped(const Subject& subject, int64_t offset, int64_t bytes, bool to_read);
   void Transferred(Call call, const Subject& subject, int64_t offset, int64_t bytes);
+  // For a transfer whose buffer was not aligned.
+  void Misaligned(const Subject& subject);
   void Copied(const Subject& from, int64_t from_offset, const Subject& to, int64_t to_offset,
               int64_t bytes);
   void Sought(Call call, const Subject& subject, int64_t position);

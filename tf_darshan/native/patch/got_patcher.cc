@@ -63,6 +63,51 @@ std::pair<uintptr_t, uintptr_t> RelroPages(const dl_phdr_info& object) {
   return {start & mask, (start + relro->p_memsz) & mask};
 }
 
+class DynamicSection {
+ public:
+  explicit DynamicSection(const dl_phdr_info& object) : base_(object.dlpi_addr) {
+    if (const auto* segment = FindSegment(object, PT_DYNAMIC)) {
+      entries_ = reinterpret_cast<const ElfW(Dyn)*>(base_ + segment->p_vaddr);
+    }
+  }
+
+  // 0 if there is no such entry.
+  uintptr_t Value(int64_t tag) const {
+    for (const auto* entry = entries_; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == tag) return entry->d_un.d_val;
+    }
+    return 0;
+  }
+
+  // The loader adds the base to these only where the section is writable.
+  template <typename Row>
+  const Row* Table(int64_t tag) const {
+    const uintptr_t found = Value(tag);
+    return reinterpret_cast<const Row*>(found < base_ ? found + base_ : found);
+  }
+
+ private:
+  const uintptr_t base_;
+  const ElfW(Dyn) * entries_ = nullptr;
+};
+
+// Points one or more slots at new targets. False if their pages cannot be made writable.
+bool Write(const dl_phdr_info& object, const std::vector<std::pair<void**, void*>>& writes) {
+  // Only the pages that hold the slots: changing protection costs by the page.
+  const auto [lowest, highest] = std::minmax_element(writes.begin(), writes.end());
+  const auto [relro_start, relro_end] = RelroPages(object);
+  const uintptr_t mask = ~static_cast<uintptr_t>(getpagesize() - 1);
+  const uintptr_t start = std::max(relro_start, reinterpret_cast<uintptr_t>(lowest->first) & mask);
+  const uintptr_t end = std::min(relro_end, reinterpret_cast<uintptr_t>(highest->first + 1));
+  const auto protect = [&](int protection) {
+    return start >= end || mprotect(reinterpret_cast<void*>(start), end - start, protection) == 0;
+  };
+  if (!protect(PROT_READ | PROT_WRITE)) return false;
+  for (const auto& [address, target] : writes) __atomic_store_n(address, target, __ATOMIC_RELEASE);
+  protect(PROT_READ);
+  return true;
+}
+
 // An object is listed before it is relocated. dladdr takes the lock that dlopen holds throughout.
 void AwaitLoadsInProgress() {
   Dl_info unused;
@@ -77,6 +122,26 @@ bool Contains(const dl_phdr_info& object, const void* address, uint32_t flags) {
     return each.p_type == PT_LOAD && (each.p_flags & flags) == flags &&
            offset - each.p_vaddr < each.p_memsz;
   });
+}
+
+bool RedirectOwnCalls(void* function, void* replacement) {
+  bool redirected = false;
+  ForEachObject([&](const dl_phdr_info& object) {
+    if (!Contains(object, function)) return true;
+    const DynamicSection dynamic(object);
+    const auto* symbols = dynamic.Table<ElfW(Sym)>(DT_SYMTAB);
+    const auto* first = dynamic.Table<ElfW(Rela)>(DT_JMPREL);
+    const auto* end = first + dynamic.Value(DT_PLTRELSZ) / sizeof(*first);
+    const auto* found = std::find_if(first, end, [&](const auto& each) {
+      const uintptr_t target = object.dlpi_addr + symbols[ELF64_R_SYM(each.r_info)].st_value;
+      return target == reinterpret_cast<uintptr_t>(function);
+    });
+    if (found == end) return false;
+    auto* slot = reinterpret_cast<void**>(object.dlpi_addr + found->r_offset);
+    redirected = Write(object, {{slot, replacement}});
+    return false;
+  });
+  return redirected;
 }
 
 void* FindCallTarget(const char* symbol) {
@@ -158,27 +223,15 @@ void GotPatcher::Synchronize() {
 }
 
 std::vector<GotPatcher::Slot> GotPatcher::FindSlots(const dl_phdr_info& object) const {
-  const auto* segment = FindSegment(object, PT_DYNAMIC);
-  if (segment == nullptr || !selects_(object)) return {};
-  const auto* dynamic = reinterpret_cast<const ElfW(Dyn)*>(object.dlpi_addr + segment->p_vaddr);
-  const auto value = [&](int64_t tag) -> uintptr_t {
-    for (const auto* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == tag) return entry->d_un.d_val;
-    }
-    return 0;
-  };
-  // The loader adds the base to these only where the dynamic section is writable.
-  const auto address = [&](int64_t tag) {
-    const uintptr_t found = value(tag);
-    return found < object.dlpi_addr ? found + object.dlpi_addr : found;
-  };
-  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address(DT_SYMTAB));
-  const auto* names = reinterpret_cast<const char*>(address(DT_STRTAB));
+  if (!selects_(object)) return {};
+  const DynamicSection dynamic(object);
+  const auto* symbols = dynamic.Table<ElfW(Sym)>(DT_SYMTAB);
+  const auto* names = dynamic.Table<char>(DT_STRTAB);
 
   std::vector<Slot> slots;
   const auto scan = [&](int64_t table_tag, int64_t size_tag, size_t first) {
-    const auto* table = reinterpret_cast<const ElfW(Rela)*>(address(table_tag));
-    const size_t count = value(size_tag) / sizeof(*table);
+    const auto* table = dynamic.Table<ElfW(Rela)>(table_tag);
+    const size_t count = dynamic.Value(size_tag) / sizeof(*table);
     for (size_t i = first; i < count; ++i) {
       const uint32_t type = ELF64_R_TYPE(table[i].r_info);
       // SQLite, for one, calls libc through a table of pointers in its own data.
@@ -195,7 +248,7 @@ std::vector<GotPatcher::Slot> GotPatcher::FindSlots(const dl_phdr_info& object) 
   };
   scan(DT_JMPREL, DT_PLTRELSZ, 0);
   // The relative relocations come first. TensorFlow has a million, and they name no symbol.
-  scan(DT_RELA, DT_RELASZ, value(DT_RELACOUNT));
+  scan(DT_RELA, DT_RELASZ, dynamic.Value(DT_RELACOUNT));
   return slots;
 }
 
@@ -216,23 +269,7 @@ void GotPatcher::Update(const dl_phdr_info& object) {
       writes.emplace_back(address, redirect->replacement);
     }
   }
-  if (writes.empty()) return;
-
-  // Only the pages that hold the slots: changing protection costs by the page.
-  const auto [lowest, highest] = std::minmax_element(writes.begin(), writes.end());
-  const auto [relro_start, relro_end] = RelroPages(object);
-  const uintptr_t mask = ~static_cast<uintptr_t>(getpagesize() - 1);
-  const uintptr_t start = std::max(relro_start, reinterpret_cast<uintptr_t>(lowest->first) & mask);
-  const uintptr_t end = std::min(relro_end, reinterpret_cast<uintptr_t>(highest->first + 1));
-  const auto protect = [&](int protection) {
-    return start >= end || mprotect(reinterpret_cast<void*>(start), end - start, protection) == 0;
-  };
-  if (!protect(PROT_READ | PROT_WRITE)) {
-    ++failures_;
-    return;
-  }
-  for (const auto& [address, target] : writes) __atomic_store_n(address, target, __ATOMIC_RELEASE);
-  protect(PROT_READ);
+  if (!writes.empty() && !Write(object, writes)) ++failures_;
 }
 
 }  // namespace tf_darshan

@@ -62,6 +62,10 @@ class GotPatcher {
   std::unordered_map<void**, void*> saved_;
 };
 
+// For good, redirects the calls that a library makes to one of its own exported functions. False
+// if it makes them directly.
+bool RedirectOwnCalls(void* function, void* replacement);
+
 // Whether `address` is in a segment of `object` that has these flags.
 bool Contains(const dl_phdr_info& object, const void* address, uint32_t flags = 0);
 

@@ -7,6 +7,7 @@ cc_library(
         "*.h",
     ]),
     deps = [
+        "//common:entry",
         "//common:event_sink",
         "//common:export",
         "//tf_darshan/native/darshan",

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "common/event_sink.h"
+#include "tf_darshan/native/record/ledger.h"
 #include "tf_darshan/native/record/recorder.h"
 
 namespace tf_darshan {
@@ -50,15 +51,24 @@ std::optional<Call> CallOf(EventKind kind) {
 }
 
 // Producers read the wall clock, which may be stepped; a capture keeps monotonic time.
-Span SpanOf(const tf_ingest::Event& event, const Capture& capture) {
-  const int64_t now = capture.Now();
-  const int64_t end = std::clamp<int64_t>(event.end_ns - capture.start_unix, 0, now);
-  return {std::clamp<int64_t>(end - (event.end_ns - event.start_ns), 0, end), end};
+Span SpanOf(const tf_ingest::Event& event, Recorder& recorder) {
+  const int64_t age = std::max<int64_t>(0, tf_ingest::NowNanos() - event.end_ns);
+  const int64_t end = std::max<int64_t>(0, recorder.capture().Now() - age);
+  const int64_t start = end - std::max<int64_t>(0, event.end_ns - event.start_ns);
+  if (start < 0) recorder.BeganEarlier(-start);
+  return {std::max<int64_t>(0, start), end};
+}
+
+void NoteRequest(EventKind kind, int64_t start) {
+  if (kind == EventKind::kS3List) NoteListingRequest(start);
+  if (kind == EventKind::kS3Put || kind == EventKind::kS3Copy || kind == EventKind::kS3Delete) {
+    NoteChangingRequest(start);
+  }
 }
 
 void RecordInto(Recorder& recorder, Call call, const tf_ingest::Event& event) {
   Capture& capture = recorder.capture();
-  const Span span = SpanOf(event, capture);
+  const Span span = SpanOf(event, recorder);
   const auto bytes = static_cast<int64_t>(event.bytes);
   std::string_view name(event.path, event.path_size);
   // Data in memory has no file.
@@ -72,6 +82,7 @@ void RecordInto(Recorder& recorder, Call call, const tf_ingest::Event& event) {
     kind = FileKind::kFile;
   }
   if (!capture.options.filter.Records(name)) return;
+  NoteRequest(event.kind, capture.start_monotonic + span.start);
   // A request that failed was a request all the same, and may have moved bytes.
   const bool is_request = Info(call).layer == Layer::kS3Request;
   if (event.failed) recorder.LogFailure(call, span);
@@ -114,7 +125,9 @@ void LeaveCacheIo() {
   }
 }
 
-tf_ingest::EventSink sink{{false}, Record, EnterCacheIo, LeaveCacheIo};
+void BeginMappedRead() { this_thread.maps_to_read = true; }
+
+tf_ingest::EventSink sink{{false}, Record, EnterCacheIo, LeaveCacheIo, BeginMappedRead};
 
 }  // namespace
 

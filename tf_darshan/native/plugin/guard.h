@@ -16,16 +16,27 @@ inline void ReportFailureOnce(const char* step, const char* cause) {
                step, cause);
 }
 
-// Runs one step of the tracer. Its own I/O is not recorded.
+// While it lives, this thread's I/O is the tracer's own, and is not recorded.
+class Untraced {
+ public:
+  Untraced() = default;
+  Untraced(const Untraced&) = delete;
+  Untraced& operator=(const Untraced&) = delete;
+  ~Untraced() { this_thread.purpose = before_; }
+
+ private:
+  const Purpose before_ = std::exchange(this_thread.purpose, Purpose::kUntraced);
+};
+
+// Runs one step of the tracer.
 template <typename Step>
 void Guarded(const char* name, Step step) noexcept {
-  const Purpose purpose = std::exchange(this_thread.purpose, Purpose::kUntraced);
+  const Untraced untraced;
   try {
     step();
   } catch (const std::exception& error) {
     ReportFailureOnce(name, error.what());
   }
-  this_thread.purpose = purpose;
 }
 
 }  // namespace tf_darshan

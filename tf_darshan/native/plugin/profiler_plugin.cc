@@ -6,8 +6,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "common/export.h"
 #include "tensorflow/c/experimental/pluggable_profiler/pluggable_profiler.h"
-#include "tf_darshan/native/plugin/c_api.h"
+#include "tf_darshan/native/plugin/entries.h"
 #include "tf_darshan/native/plugin/guard.h"
 #include "tf_darshan/native/plugin/tracer.h"
 
@@ -54,7 +55,7 @@ TF_INGEST_EXPORT void TF_InitProfiler(TF_ProfilerRegistrationParams* params, TF_
     };
     return;
   }
-  functions.start = [](const TP_Profiler*, TF_Status*) { TfDarshanStart(); };
-  functions.stop = [](const TP_Profiler*, TF_Status*) { TfDarshanStop(); };
+  functions.start = [](const TP_Profiler*, TF_Status*) { tf_darshan::StartCapture(); };
+  functions.stop = [](const TP_Profiler*, TF_Status*) { tf_darshan::StopCapture(); };
   functions.collect_data_xspace = tf_darshan::Collect;
 }

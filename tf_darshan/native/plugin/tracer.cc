@@ -50,12 +50,15 @@ Circumstances WithWarnings(Circumstances circumstances, const Capture& capture,
   warn(capture.files.overflowed(),
        "Files after the first " + std::to_string(capture.options.max_files) + " share the row " +
            "<other files>; totals are exact. Raise max_files (TF_DARSHAN_MAX_FILES) to list them.");
+  const std::string children =
+      circumstances.job_is_counted
+          ? " The I/O of child processes is in the job's counters, but not in a capture."
+          : " The I/O of child processes is not recorded; Callback and `tf-darshan run` count it.";
   warn(circumstances.forks > 0, "The process forked " + std::to_string(circumstances.forks) +
-                                    " time(s) during the " +
-                                    "capture. The I/O of child processes is not recorded.");
+                                    " time(s) during the capture." + children);
   warn(circumstances.forks == 0 && circumstances.bytes_of_children >= kBusyChildrenBytes,
        "Child processes read or wrote " + std::to_string(circumstances.bytes_of_children >> 20) +
-           " MiB during the capture. The I/O of child processes is not recorded.");
+           " MiB during the capture." + children);
   warn(capture.arena.exhausted(), "The tracer ran out of memory, so some calls are missing.");
   return circumstances;
 }
@@ -80,16 +83,22 @@ Tracer::Tracer() {
                  });
 }
 
-// The child's hooks stay in place, but pass every call on. What the parent's other threads were
-// doing is abandoned where it stands.
+// The child's hooks stay in place, but pass every call on until it joins the job. What the parent's
+// other threads were doing is abandoned where it stands.
 void Tracer::InForkedChild() {
   const bool was_busy = !mutex_.try_lock();
-  const bool in_use = was_busy || (session_ && session_->running) || !retired_.empty();
+  const auto calls_darshan = [](const auto& session) { return session->engine != nullptr; };
+  const bool in_use =
+      was_busy || IsCapturing() || std::any_of(retired_.begin(), retired_.end(), calls_darshan);
   DeactivateInForkedChild();
+  ActivateLedger(nullptr);
+  counting_ = false;
+  has_hooks_ = has_hooks_ && !was_busy;
   SetSinkListening(false);
   DarshanLibrary::BeforeDarshanInForkedChild(in_use);
   new (&mutex_) std::mutex;
   new (&session_) std::unique_ptr<Session>;
+  new (&idle_) std::unique_ptr<Session>;
   new (&retired_) std::vector<std::unique_ptr<Session>>;
   if (was_busy) new (&settings_) Settings;
 }
@@ -97,6 +106,7 @@ void Tracer::InForkedChild() {
 void Tracer::Configure(Settings settings) {
   const std::lock_guard lock(mutex_);
   settings_ = std::move(settings);
+  if (counting_ && !IsCapturing()) GoIdle();
 }
 
 EngineChoice Tracer::Engine() {
@@ -107,13 +117,14 @@ EngineChoice Tracer::Engine() {
 void Tracer::Start() {
   const std::lock_guard lock(mutex_);
   StopLocked();
-  Retire();
+  Retire(std::move(session_));
   if (!settings_.enabled) return;
 
   const EngineChoice choice = ChooseEngine(settings_.darshan);
   Circumstances circumstances;
   circumstances.identity = settings_.identity;
   circumstances.short_thread_ids = settings_.short_thread_ids;
+  circumstances.job_is_counted = counting_;
   circumstances.engine = choice.name();
   circumstances.engine_reason = choice.reason;
   circumstances.bytes_mapped_before = BytesMapped(settings_.capture.filter);
@@ -129,7 +140,8 @@ void Tracer::Start() {
       circumstances.warnings.push_back(std::to_string(failures) + " libraries could not be " +
                                        "patched, so their I/O is not recorded.");
     }
-    auto session = std::make_unique<Session>(settings_);
+    has_hooks_ = true;
+    auto session = std::make_unique<Session>(settings_.capture);
     if (choice.library != nullptr) {
       session->engine = std::make_unique<DarshanEngine>(*choice.library, session->capture);
       session->capture.darshan = session->engine.get();
@@ -140,12 +152,40 @@ void Tracer::Start() {
     session->running = true;
     session_ = std::move(session);
   } catch (...) {
-    RemoveHooks();
+    RemoveUnusedHooks();
     throw;
   }
   forks_.store(0);
-  Activate(session_->capture);
+  Activate(&session_->capture);
   SetSinkListening(true);
+  Retire(std::move(idle_));
+}
+
+void Tracer::Count(Ledger* ledger) {
+  const std::lock_guard lock(mutex_);
+  ActivateLedger(ledger);
+  counting_ = ledger != nullptr;
+  if (!IsCapturing()) GoIdle();
+  RemoveUnusedHooks();
+}
+
+// A new one each time, since the last does not know of the files that were closed meanwhile.
+void Tracer::GoIdle() {
+  std::unique_ptr<Session> idle;
+  if (counting_) {
+    if (!has_hooks_) InstallHooks({});
+    has_hooks_ = true;
+    idle = std::make_unique<Session>(CaptureOptions{false, false, 0, 0, settings_.capture.filter});
+  }
+  Activate(idle ? &idle->capture : nullptr);
+  SetSinkListening(counting_);
+  Retire(std::exchange(idle_, std::move(idle)));
+}
+
+void Tracer::RemoveUnusedHooks() {
+  if (counting_ || IsCapturing()) return;
+  has_hooks_ = false;
+  RemoveHooks();
 }
 
 void Tracer::Stop() {
@@ -154,14 +194,15 @@ void Tracer::Stop() {
 }
 
 void Tracer::StopLocked() {
-  if (session_ == nullptr || !session_->running) return;
+  if (!IsCapturing()) return;
+  GoIdle();
   session_->running = false;
-  SetSinkListening(false);
   // No call can begin during the wait for those in flight, so that time would dilute every rate.
-  const int64_t duration_ns = Deactivate(session_->capture, kPatienceAtStop);
+  const int64_t duration_ns = session_->capture.Now();
+  Close(session_->capture, kPatienceAtStop);
   Measure(*session_, duration_ns);
   if (session_->engine != nullptr) session_->engine->Finish();
-  RemoveHooks();
+  RemoveUnusedHooks();
   WarnOfStalledCalls(session_->capture, session_->circumstances);
 }
 
@@ -183,13 +224,13 @@ std::string Tracer::Collect() {
   std::string xspace =
       EncodeXSpace(capture, contents, WithWarnings(session_->circumstances, capture, contents),
                    DrawnEvents(session_->max_drawn_events, session_->circumstances.duration_ns));
-  Retire();
+  Retire(std::move(session_));
   return xspace;
 }
 
 std::string Tracer::Snapshot() {
   const std::lock_guard lock(mutex_);
-  if (session_ == nullptr || !session_->running) return {};
+  if (!IsCapturing()) return {};
   const Capture& capture = session_->capture;
   const Contents contents(capture, /*with_events=*/false);
   Measure(*session_, capture.Now());
@@ -198,8 +239,8 @@ std::string Tracer::Snapshot() {
   return out.Finish();
 }
 
-void Tracer::Retire() {
-  if (session_ != nullptr) retired_.push_back(std::move(session_));
+void Tracer::Retire(std::unique_ptr<Session> session) {
+  if (session != nullptr) retired_.push_back(std::move(session));
   retired_.erase(std::remove_if(retired_.begin(), retired_.end(),
                                 [](const auto& session) { return !IsInUse(session->capture); }),
                  retired_.end());

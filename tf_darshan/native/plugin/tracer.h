@@ -1,4 +1,5 @@
-// Starts and stops captures. There is one for the process, and it knows nothing of TensorFlow.
+// Starts and stops captures, and a job's counting. There is one for the process, and it knows
+// nothing of TensorFlow.
 #pragma once
 
 #include <atomic>
@@ -11,6 +12,7 @@
 #include "tf_darshan/native/darshan/selection.h"
 #include "tf_darshan/native/encode/record_encoder.h"
 #include "tf_darshan/native/plugin/process_usage.h"
+#include "tf_darshan/native/record/ledger.h"
 
 namespace tf_darshan {
 
@@ -36,6 +38,9 @@ class Tracer {
   void Start();
   void Stop();
 
+  // Enters every call in `ledger`, during captures and between them. Null ends that.
+  void Count(Ledger* ledger);
+
   // The stopped capture as an XSpace, once; otherwise empty.
   std::string Collect();
 
@@ -44,7 +49,7 @@ class Tracer {
 
  private:
   struct Session {
-    explicit Session(const Settings& settings) : capture(settings.capture) {}
+    explicit Session(CaptureOptions options) : capture(std::move(options)) {}
 
     Capture capture;
     std::unique_ptr<DarshanEngine> engine;
@@ -57,12 +62,19 @@ class Tracer {
   Tracer();
   void StopLocked();
   void Measure(Session& session, int64_t duration_ns) const;
-  void Retire();
+  bool IsCapturing() const { return session_ != nullptr && session_->running; }
+  void GoIdle();
+  void RemoveUnusedHooks();
+  void Retire(std::unique_ptr<Session> session);
   void InForkedChild();
 
   std::mutex mutex_;
   Settings settings_;
   std::unique_ptr<Session> session_;
+  bool counting_ = false;
+  // While counting, this is the active capture whenever `session_` is not.
+  std::unique_ptr<Session> idle_;
+  bool has_hooks_ = false;
   // Kept until the last call that was in flight at their stop has returned.
   std::vector<std::unique_ptr<Session>> retired_;
   std::atomic<int64_t> forks_{0};

@@ -37,24 +37,21 @@ void FreeSlotsOfDeadThreads() {
 
 }  // namespace
 
-void Activate(Capture& capture) {
+void Activate(Capture* capture) {
   static uint64_t generations = 0;
   ThreadClock::Calibrate();
-  capture.generation = ++generations;
+  if (capture != nullptr) capture->generation = ++generations;
   capturing_pid.store(getpid());
-  active_capture.store(&capture);
+  active_capture.store(capture);
 }
 
-int64_t Deactivate(Capture& capture, std::chrono::milliseconds patience) {
-  active_capture.store(nullptr);
-  const int64_t duration = capture.Now();
+void Close(Capture& capture, std::chrono::milliseconds patience) {
   FreeSlotsOfDeadThreads();
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (IsInUse(capture) && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
   capture.closed.store(true);
-  return duration;
 }
 
 bool IsInUse(const Capture& capture) {
@@ -77,6 +74,7 @@ std::vector<int64_t> CallsInFlight(const Capture& capture) {
 
 void DeactivateInForkedChild() {
   active_capture.store(nullptr);
+  this_thread.runs_the_job = this_thread.waits_for_input = false;
   if (this_thread.slot != nullptr) this_thread.slot->owner.store(ThreadId());
 }
 

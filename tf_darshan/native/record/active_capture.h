@@ -36,6 +36,10 @@ struct ThreadState {
   // Inside the recorder. A signal handler's calls, or an interposer's, then pass straight through.
   bool entered;
   Purpose purpose;
+  bool runs_the_job;
+  bool waits_for_input;
+  // Its next mmap is the Arrow reader's, which reports that time as a read.
+  bool maps_to_read;
 };
 
 // The default model would call malloc on a thread's first hook.
@@ -43,10 +47,10 @@ extern __thread ThreadState this_thread __attribute__((tls_model("initial-exec")
 extern std::atomic<Capture*> active_capture;
 
 // These are for the one thread that starts and stops captures.
-void Activate(Capture& capture);
-// Lets calls in flight finish for up to `patience`, then closes the capture. Returns the capture's
-// time at which calls could no longer begin.
-int64_t Deactivate(Capture& capture, std::chrono::milliseconds patience);
+// Calls that begin from now on go to `capture`, or to none. None is missed in the change.
+void Activate(Capture* capture);
+// Lets the calls in flight of a capture that is not active finish for up to `patience`.
+void Close(Capture& capture, std::chrono::milliseconds patience);
 bool IsInUse(const Capture& capture);
 // For how long each call that is still in flight has lasted.
 std::vector<int64_t> CallsInFlight(const Capture& capture);
@@ -72,9 +76,10 @@ inline Capture* EnterCapture() {
   this_thread.entered = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (this_thread.slot == nullptr) this_thread.slot = ClaimThreadSlot();
-  if (this_thread.slot != nullptr) {
+  while (this_thread.slot != nullptr && capture != nullptr) {
     this_thread.slot->in_use.store(capture);
-    if (active_capture.load() == capture) return capture;
+    Capture* const named = std::exchange(capture, active_capture.load());
+    if (capture == named) return capture;
   }
   LeaveCapture();
   return nullptr;

@@ -47,6 +47,8 @@ class DarshanLink {
 };
 
 struct CaptureOptions {
+  // If not, it keeps nothing, and only tells the ledger which calls are the job's.
+  bool detailed = true;
   bool timeline = true;
   int64_t max_events = 1'000'000;
   int64_t max_files = 1'000'000;
@@ -69,7 +71,7 @@ struct Capture {
   const int64_t start_unix = ReadClock(CLOCK_REALTIME);
   DarshanLink* darshan = nullptr;
   uint64_t generation = 0;
-  // Set once stop has given up on the calls in flight; they then record nothing.
+  // Set once stop has given up on the calls in flight; only the ledger then hears of them.
   std::atomic<bool> closed{false};
 
   // Apart from the fields above, which every call reads.

@@ -30,6 +30,7 @@ struct Transfers {
   Counter consecutive;
   Counter time;
   Counter longest;
+  Counter longest_bytes;
   Counter last_byte;  // Of the previous transfer; 0 after an open or a close.
   Counter max_byte;
   Period period;
@@ -80,6 +81,8 @@ struct LayerCounters {
   Counter closes;
   Counter stats;
   Counter meta_time;
+  Counter off_block;   // Transfers that did not begin at a multiple of the file's block size.
+  Counter off_memory;  // Those whose buffer was not at a multiple of 8.
   Period opened;
   Period closed;
   // Darshan keeps one position for all descriptors of a file, moves it on pread too, and judges
@@ -110,6 +113,7 @@ struct File {
   Counter device;  // st_dev, or 0.
   std::atomic<uint64_t> darshan_id;
   std::array<std::atomic<LayerCounters*>, kFileLayers> layers;
+  std::atomic<uint32_t> block_size;  // st_blksize, or 0.
   uint16_t path_length;
   std::atomic<FileKind> kind;
 

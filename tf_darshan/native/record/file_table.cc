@@ -10,7 +10,7 @@ FileTable::FileTable(Arena& arena, int64_t max_files)
 
 File* FileTable::FindOrAdd(std::string_view path, FileKind kind) {
   if (buckets_ == nullptr) return nullptr;
-  path = path.substr(0, UINT16_MAX);
+  path = max_files_ == 0 ? kOtherFiles : path.substr(0, UINT16_MAX);
   const auto hash = static_cast<uint32_t>(std::hash<std::string_view>{}(path));
   std::atomic<File*>& bucket = (*buckets_)[hash % buckets_->size()];
   File* head = bucket.load(std::memory_order_acquire);

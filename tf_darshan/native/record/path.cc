@@ -18,8 +18,8 @@ bool EndsWith(std::string_view text, std::string_view suffix) {
 bool IsProfilerOutput(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return name.find(".tfevents.") != name.npos || EndsWith(name, ".xplane.pb") ||
-         EndsWith(name, ".darshan") || path.find("/plugins/profile/") != path.npos ||
-         EndsWith(path, "/plugins/profile");
+         EndsWith(name, ".darshan") || EndsWith(name, ".iojob.json") ||
+         path.find("/plugins/profile/") != path.npos || EndsWith(path, "/plugins/profile");
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ TEST(Recorder, TotalsAreExactAcrossThreadsAndPastMaxEvents) {
   options.max_events = 1000;
   Capture capture(options);
   File& file = *capture.files.FindOrAdd("/a", FileKind::kFile);
-  Activate(capture);
+  Activate(&capture);
   InThreads(4, [&] {
     for (int index = 0; index < 5000; ++index) {
       Recorder recorder;
@@ -105,7 +105,8 @@ TEST(Recorder, TotalsAreExactAcrossThreadsAndPastMaxEvents) {
       recorder.Transfer(Call::kPread, file, {index, index + 2}, 0, 0, 100 + index % 2);
     }
   });
-  Deactivate(capture, milliseconds(0));
+  Activate(nullptr);
+  Close(capture, milliseconds(0));
 
   const Transfers& reads = *file.counters(Layer::kPosix)->transfers[0].load();
   EXPECT_EQ(reads.sizes[0].Get(), 10'000);
@@ -122,11 +123,12 @@ TEST(Recorder, ShortLivedThreadsDoNotEachCostMemory) {
   CaptureOptions options;
   options.max_events = 400;
   Capture capture(options);
-  Activate(capture);
+  Activate(&capture);
   for (int thread = 0; thread < 600; ++thread) {
     InThreads(1, [] { Recorder().Log(Call::kRead, nullptr, {0, 1}, 0, 1); });
   }
-  Deactivate(capture, milliseconds(0));
+  Activate(nullptr);
+  Close(capture, milliseconds(0));
 
   int64_t tallies = 0;
   int64_t bytes = 0;
@@ -144,9 +146,10 @@ TEST(Recorder, ShortLivedThreadsDoNotEachCostMemory) {
 
 TEST(ActiveCapture, StaysInUseUntilACallInFlightReturns) {
   Capture capture({});
-  Activate(capture);
+  Activate(&capture);
   Recorder in_flight;
-  Deactivate(capture, milliseconds(1));
+  Activate(nullptr);
+  Close(capture, milliseconds(1));
   EXPECT_FALSE(in_flight.is_open());
   EXPECT_TRUE(IsInUse(capture));
   in_flight.Release();

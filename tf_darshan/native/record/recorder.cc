@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tf_darshan/native/record/ledger.h"
+
 namespace tf_darshan {
 namespace {
 
@@ -35,7 +37,16 @@ void ForgetLastBytes(LayerCounters& counters) {
   }
 }
 
+void Recorder::EnterInLedger(Call call, Span span, int64_t bytes) const {
+  Ledger* ledger = ActiveLedger();
+  if (ledger == nullptr || !IsWaiting(Info(call).layer)) return;
+  const int64_t origin = capture_->start_monotonic;
+  ledger->EnterCall(call, {origin + span.start - lead_, origin + span.end}, bytes,
+                    this_thread.runs_the_job && !this_thread.waits_for_input);
+}
+
 Tally* Recorder::CurrentTally() {
+  if (!is_detailed()) return nullptr;
   ThreadSlot& slot = *this_thread.slot;
   if (slot.generation != capture_->generation) {
     slot.tally = capture_->arena.New<Tally>();
@@ -61,6 +72,7 @@ ThreadLog* Recorder::CurrentLog() {
 }
 
 void Recorder::Log(Call call, const File* file, Span span, int64_t offset, int64_t bytes) {
+  EnterInLedger(call, span, bytes);
   Tally* tally = CurrentTally();
   if (tally == nullptr) return;
   tally->Count(capture_->arena, call, span, bytes);
@@ -80,11 +92,13 @@ void Recorder::Log(Call call, const File* file, Span span, int64_t offset, int64
 }
 
 void Recorder::LogFailure(Call call, Span span) {
+  EnterInLedger(call, span, 0);
   if (Tally* tally = CurrentTally()) tally->CountFailure(capture_->arena, call, span);
 }
 
 void Recorder::Transfer(Call call, File& file, Span span, int64_t offset, int64_t judged_offset,
                         int64_t bytes) {
+  if (!is_detailed()) return EnterInLedger(call, span, bytes);
   LayerCounters* counters = Counters(file, Info(call).layer);
   if (counters == nullptr) return;
   const size_t direction = Index(Info(call).category);
@@ -105,7 +119,12 @@ void Recorder::Transfer(Call call, File& file, Span span, int64_t offset, int64_
     transfers->max_byte.RaiseTo(offset + bytes - 1);
   }
   transfers->time.Add(span.duration());
-  transfers->longest.RaiseTo(span.duration());
+  if (span.duration() > transfers->longest.Get()) {
+    transfers->longest.RaiseTo(span.duration());
+    transfers->longest_bytes.Set(bytes);
+  }
+  const int64_t block_size = file.block_size.load(std::memory_order_relaxed);
+  if (offset != 0 && block_size != 0 && offset % block_size != 0) counters->off_block.Add(1);
   transfers->period.Include(span);
 
   const uint8_t last_direction = counters->last_direction.load(std::memory_order_relaxed);
@@ -117,6 +136,7 @@ void Recorder::Transfer(Call call, File& file, Span span, int64_t offset, int64_
 }
 
 void Recorder::Operation(Call call, File& file, Span span, int64_t offset, int64_t bytes) {
+  if (!is_detailed()) return EnterInLedger(call, span, bytes);
   LayerCounters* counters = Counters(file, CountingLayer(call));
   if (counters == nullptr) return;
   const auto add = [&](Rare counter, int64_t amount = 1) {

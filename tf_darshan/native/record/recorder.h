@@ -21,10 +21,11 @@ class Recorder {
     capture_ = nullptr;
   }
 
-  // The rest may be called only while this is true.
+  // The rest may be called only if this was true at first.
   bool is_open() const {
     return capture_ != nullptr && !capture_->closed.load(std::memory_order_relaxed);
   }
+  bool is_detailed() const { return is_open() && capture_->options.detailed; }
 
   Capture& capture() const { return *capture_; }
 
@@ -38,6 +39,9 @@ class Recorder {
     this_thread.slot->call_start.Set(0);
     return std::max<int64_t>(0, this_thread.slot->clock.Now() - capture_->start_monotonic);
   }
+
+  // For a call that is reported afterwards, and began this long before the capture did.
+  void BeganEarlier(int64_t nanoseconds) { lead_ = nanoseconds; }
 
   // Null if there is no memory.
   LayerCounters* Counters(File& file, Layer layer) const {
@@ -59,10 +63,12 @@ class Recorder {
                  int64_t bytes = 0);
 
  private:
+  void EnterInLedger(Call call, Span span, int64_t bytes) const;
   Tally* CurrentTally();
   ThreadLog* CurrentLog();
 
   Capture* capture_;
+  int64_t lead_ = 0;
 };
 
 // What Darshan does at an open or a close: the next transfer is judged as if it were the first.

@@ -168,9 +168,11 @@ Status ObjectReader::GetVersion(ObjectVersion* version) {
   InterruptWatch watch;
   // A second round follows a request that was past the end.
   while (object_->version() == nullptr) {
+    const Span span;
     const Lease lease = Schedule([this] { return LeaseOf(scheduler_.AcquireVersion()); });
     const Status status = Await(lease, 0, &watch);
     Schedule([&] { scheduler_.Release({}, lease.slot.get(), {}, false); });
+    object_->Report(span, EventKind::kS3Lookup, 0, 0, !status.ok());
     RETURN_IF_ERROR(status.WithContext(object_->url()));
   }
   // The rest of a plan has waited for the version, which may have come before this call.
