@@ -35,7 +35,7 @@ def _polars(files: Sequence[Path], shuffle: bool) -> int:
     for file in files:
         frame = pl.read_parquet(file)
         if shuffle:
-            frame = frame.sample(fraction=1, shuffle=True)
+            frame = frame.rechunk().sample(fraction=1, shuffle=True)
         rows += sum(len(batch) for batch in frame.iter_slices(_BATCH))
     return rows
 

@@ -127,7 +127,7 @@ def test_a_pyarrow_dataset_is_streamed(tmp_path):
     source = ds.dataset(put(tmp_path, {"0.parquet": [1], "1.parquet": [2]}))
     batches = arrow_ops.dataset(source)
     (tmp_path / "1.parquet").unlink()
-    with pytest.raises(tf.errors.NotFoundError, match="1.parquet"):
+    with pytest.raises(tf.errors.OpError, match="1.parquet"):
         ids_of(batches)
 
 

@@ -1,6 +1,7 @@
 """Parquet's two decoders, its page CRCs, and the sizes by which a shuffle bounds its memory."""
 
 import io
+import os
 import time
 
 import numpy as np
@@ -134,6 +135,22 @@ def test_strings_that_share_prefixes_cannot_be_a_bomb(tmp_path):
     pq.write_table(pa.table({"x": same}), tmp_path / "0", write_statistics=False, **options)
     with pytest.raises(tf.errors.ResourceExhaustedError, match="compression bomb"):
         rows_of(arrow_ops.dataset(tmp_path, batch_size=1).take(1))
+
+
+def test_damage_that_shows_while_planning_can_be_left_out(tmp_path):
+    table = pa.table({"id": range(4)})
+    shards = arrow_ops.write_dataset(table, tmp_path / "a", rows_per_batch=1, shard_bytes=1)
+    os.remove(shards[0])
+    os.truncate(shards[1], 9)
+    (tmp_path / "b").touch()
+    (tmp_path / "c").write_bytes(b"PAR1" + b"\xff" * 8 + stored(table, row_group_size=2)[12:])
+    lost = []
+    parts = open_parts(tmp_path, pc.field("id") >= 0, on_damage=lambda *loss: lost.append(loss))
+    assert [plan.rows.tolist() for plan in plan_parts(parts, table.schema)] == [[1], [1], [0, 2]]
+    assert [path for path, _, _ in lost] == [*shards[:2], f"{tmp_path}/b", f"{tmp_path}/c"]
+    assert all(size > 100 for _, size, _ in lost)
+    with pytest.raises(OSError, match="b: truncated"):
+        open_parts(tmp_path / "b", on_damage=print)
 
 
 INTERRUPTED = """

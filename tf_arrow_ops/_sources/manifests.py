@@ -11,6 +11,7 @@ import tf_ingest_storage as storage
 from tf_arrow_ops._format.commit_log import SHARD, CommitLog, Snapshot, writer_of
 from tf_arrow_ops._format.manifest import ListedFile
 from tf_arrow_ops._library.binding import FileIndex, FileVersion
+from tf_arrow_ops._sources.damage import with_loss
 from tf_ingest._status import Code, Status
 from tf_ingest_storage import Entry
 
@@ -159,7 +160,9 @@ def _resolve_folder(
             break
         doubted = {*missing, *strangers}
 
-    errors = [_missing(prefix + name) for name in missing]
+    errors = [
+        with_loss(_missing(prefix + name), prefix + name, listed[name].size) for name in missing
+    ]
     if snapshot.look.latest:  # Shards that were copied with no manifest are plain files.
         errors += [_stranger(prefix + name) for name in strangers]
     files: list[Resolved] = []
@@ -167,7 +170,7 @@ def _resolve_folder(
         if each := present.get(name):
             entry, index = each
             if file.etag is None and file.size != entry.size:
-                errors.append(_changed(entry, file))
+                errors.append(with_loss(_changed(entry, file), entry.path, file.size))
             files.append((entry, index or _index(entry, file)))
     return [*files, *unlisted.values()], errors
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tf_arrow_ops._format.casting import conformed, expanded_schema
+from tf_arrow_ops._sources.damage import OnDamage, is_damage
 from tf_arrow_ops._sources.filters import RowFilter
 from tf_arrow_ops._sources.partitions import Partition
 from tf_arrow_ops._sources.source import Source, blaming
@@ -21,6 +22,7 @@ class Part:
     types: Mapping[str, pa.DataType]  # As the user gave them.
     batches: Sequence[int] | None = None  # The stored batches that count, if not all do.
     row_filter: RowFilter | None = None
+    on_damage: OnDamage | None = None  # Takes the batches that the filter cannot read.
 
     def counted_batches(self) -> list[int]:
         """Those that hold rows."""
@@ -48,7 +50,14 @@ class Part:
             possible = set(source.possible_batches(self.row_filter))
         masks = {}
         for batch in filter(possible.__contains__, self.counted_batches()):
-            table = self.read(batch, schema)
+            try:
+                table = self.read(batch, schema)
+            except OSError as error:
+                if self.on_damage is None or not is_damage(error):
+                    raise
+                share = source.rows[batch] / source.rows.sum()
+                self.on_damage(source.path, int(share * max(source.version.size, 0)), error)
+                continue
             try:
                 mask = self.row_filter.mask(table)
             except pa.ArrowException as error:

@@ -13,7 +13,9 @@ from tf_arrow_ops._format.tensors import require_names
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
 from tf_arrow_ops._sources import filters, fragments, listing, schemas
+from tf_arrow_ops._sources.damage import OnDamage, is_damage, loss_of
 from tf_arrow_ops._sources.files import open_index
+from tf_arrow_ops._sources.filtering import filtered
 from tf_arrow_ops._sources.listing import Found
 from tf_arrow_ops._sources.memory import TableSource
 from tf_arrow_ops._sources.part import Part
@@ -28,12 +30,16 @@ class _Candidate(NamedTuple):
     open: Callable[[], tuple[Source, list[int] | None]]  # Also gives `Part.batches`.
     partition: Partition
     waits: bool  # Opening it asks the storage.
+    path: str = ""
 
 
 class _Opener:
     """Gives parts whose schemas are equal the same object."""
 
-    def __init__(self, types: _Types, declared: pa.Schema | None = None) -> None:
+    def __init__(
+        self, types: _Types, declared: pa.Schema | None = None, on_damage: OnDamage | None = None
+    ) -> None:
+        self._on_damage = on_damage
         self._types = types
         self._declared = declared
         self._by_identity: dict[Any, tuple[pa.Schema, pa.Schema]] = {}
@@ -58,19 +64,46 @@ class _Opener:
             )
         return self._by_identity[key][1]
 
-    def open(self, candidate: _Candidate) -> Part:
-        source, batches = candidate.open()
+    def _open(self, candidate: _Candidate) -> Part | Exception:
+        try:
+            source, batches = candidate.open()
+        except OSError as error:
+            if self._on_damage is None or not is_damage(error):
+                raise
+            return error
         partition = {
             name: value
             for name, value in candidate.partition.items()
             if not source.schema.get_all_field_indices(name)
         }
-        return Part(source, self._schema(source.schema, partition), partition, self._types, batches)
+        schema = self._schema(source.schema, partition)
+        return Part(source, schema, partition, self._types, batches, on_damage=self._on_damage)
+
+    def open_first(self, candidates: Sequence[_Candidate]) -> Part:
+        """For its schema. Damage is not reported."""
+        errors = []
+        for each in map(self._open, candidates):
+            if isinstance(each, Part):
+                return each
+            errors.append(each)
+        raise errors[0]
 
     def open_all(self, candidates: Sequence[_Candidate]) -> list[Part]:
-        if any(each.waits for each in candidates):
-            return storage.side_by_side(self.open, candidates)
-        return [self.open(each) for each in candidates]
+        waits = any(each.waits for each in candidates)
+        opened = (
+            storage.side_by_side(self._open, candidates)
+            if waits
+            else [*map(self._open, candidates)]
+        )
+        parts = [each for each in opened if isinstance(each, Part)]
+        for candidate, each in zip(candidates, opened, strict=True):
+            if isinstance(each, Exception):
+                if self._on_damage is None or not parts:
+                    raise each
+                # What is left of a file says little of what it held.
+                usual = sum(part.source.version.size for part in parts) // len(parts)
+                self._on_damage(candidate.path, max(usual, 0), each)
+        return parts
 
 
 def as_types(types: Any) -> _Types:
@@ -96,15 +129,37 @@ def _open_found(file: Found) -> tuple[Source, None]:
 def _file_candidates(files: Sequence[Found], types: _Types) -> list[_Candidate]:
     partitions = partition_values([file.folders for file in files], types)
     return [
-        _Candidate(functools.partial(_open_found, file), partition, file.index is None)
+        _Candidate(
+            functools.partial(_open_found, file), partition, file.index is None, file.entry.path
+        )
         for file, partition in zip(files, partitions, strict=True)
     ]
 
 
-def _candidates(source: Any, types: _Types) -> tuple[list[_Candidate], pa.Schema | None]:
+def _found(source: Any, on_damage: OnDamage | None) -> list[Found]:
+    if on_damage is None:
+        return listing.find(source)
+    problems: list[Exception] = []
+    files = listing.find(source, problems)
+    losses = {}
+    for problem in problems:
+        if (loss := loss_of(problem)) is None:
+            raise problem
+        losses[loss] = problem
+    lost = {loss.path for loss in losses}
+    if not (files := [file for file in files if file.entry.path not in lost]):
+        raise problems[0]
+    for loss, problem in sorted(losses.items()):
+        on_damage(*loss, problem)
+    return files
+
+
+def _candidates(
+    source: Any, types: _Types, on_damage: OnDamage | None
+) -> tuple[list[_Candidate], pa.Schema | None]:
     """At least one, and the schema that the source declares for all."""
     if listing.as_paths(source) is not None:
-        return _file_candidates(listing.find(source), types), None
+        return _file_candidates(_found(source, on_damage), types), None
     if not fragments.is_pyarrow_dataset(source):
         table = as_table(source)
     elif found := fragments.fragments_of(source):
@@ -113,6 +168,7 @@ def _candidates(source: Any, types: _Types) -> tuple[list[_Candidate], pa.Schema
                 functools.partial(fragments.open_fragment, fragment),
                 fragments.partition_of(fragment, source.schema),
                 True,
+                fragment.path,
             )
             for fragment in found
         ], source.schema
@@ -134,7 +190,7 @@ def _pruned(
         values = pa.Table.from_pylist(partitions, schema)
         kept = filters.RowFilter(expression, schema, {}).mask(values).nonzero()[0].tolist()
         return [candidates[i] for i in kept], None
-    first = opener.open(candidates[0])
+    first = opener.open_first(candidates)
     partitions = [in_own_types(each, first.source.schema) for each in partitions]
     known = {name: v.type for each in partitions for name, v in each.items()}
     schema = pa.schema({**known, **{f.name: f.type for f in expanded_schema(first.schema)}})
@@ -142,34 +198,6 @@ def _pruned(
         return candidates, expression
     kept = filters.possible_partitions(expression, schema, partitions)
     return [candidates[i] for i in kept], expression
-
-
-def _filtered(parts: list[Part], expression: Any) -> list[Part]:
-    text = str(expression)
-    names = [name for name in schemas.all_names(parts) if name in text or "FieldPath" in text]
-    # A name can be in the text by chance, and its column have no common type.
-    fields = [_field_for_filter(parts, name) for name in names]
-    needed = filters.needed_columns(expression, expanded_schema(pa.schema(fields)))
-    schema = expanded_schema(schemas.common_schema(parts, needed or names[:1] or None))
-
-    def constants(part: Part) -> Partition:
-        return {
-            field.name: part.partition.get(field.name, pa.scalar(None)).cast(field.type)
-            for field in schema
-            if not part.source.schema.get_all_field_indices(field.name)
-        }
-
-    return [
-        dataclasses.replace(part, row_filter=filters.RowFilter(expression, schema, constants(part)))
-        for part in parts
-    ]
-
-
-def _field_for_filter(parts: list[Part], name: str) -> pa.Field:
-    try:
-        return schemas.common_schema(parts, [name])[0]
-    except ValueError:
-        return next(field for part in parts for field in part.schema if field.name == name)
 
 
 def _checked(parts: list[Part], types: _Types) -> list[Part]:
@@ -183,18 +211,23 @@ def parts_of(files: Sequence[Found], types: Any = None) -> list[Part]:
     return _checked(_Opener(wanted).open_all(_file_candidates(files, wanted)), wanted)
 
 
-def open_parts(source: Any, expression: Any = None, types: Any = None) -> list[Part]:
-    """At least one. Files in partitions that the filter rules out are not opened."""
+def open_parts(
+    source: Any, expression: Any = None, types: Any = None, *, on_damage: OnDamage | None = None
+) -> list[Part]:
+    """At least one. Files in partitions that the filter rules out are not opened.
+
+    With `on_damage`, files and batches that are damaged or missing go to it, and are left out.
+    """
     wanted = as_types(types)
-    candidates, declared = _candidates(source, wanted)
-    opener, kept = _Opener(wanted, declared), candidates
+    candidates, declared = _candidates(source, wanted, on_damage)
+    opener, kept = _Opener(wanted, declared, on_damage), candidates
     if expression is not None:
         filters.check_expression(expression)
         kept, expression = _pruned(candidates, expression, opener, wanted)
     if not kept:  # One is opened for its schema alone.
-        return [dataclasses.replace(opener.open(candidates[0]), batches=())]
+        return [dataclasses.replace(opener.open_first(candidates), batches=())]
     parts = _checked(opener.open_all(kept), wanted)
-    return parts if expression is None else _filtered(parts, expression)
+    return parts if expression is None else filtered(parts, expression)
 
 
 def kept_alive(parts: Sequence[Part]) -> list[Source]:
