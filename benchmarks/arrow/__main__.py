@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.servers import isolate_environment
 
-WORKLOADS = ("images", "floats", "tokens", "sequences", "link", "shuffled-link", "growth")
+WORKLOADS = ("images", "floats", "tokens", "sequences", "link", "shuffled-link", "growth", "schedule")
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
     # These import TensorFlow.
-    from benchmarks.arrow import decoding, growth, link, sequences, shuffled_link
+    from benchmarks.arrow import decoding, growth, link, schedule, sequences, shuffled_link
 
     workloads = {
         "images": decoding.images,
@@ -32,6 +32,7 @@ def main() -> None:
         "link": link.run,
         "shuffled-link": shuffled_link.run,
         "growth": growth.run,
+        "schedule": schedule.run,
     }
     for name in options.workloads or WORKLOADS:
         with tempfile.TemporaryDirectory() as folder:

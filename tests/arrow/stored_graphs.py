@@ -1,4 +1,7 @@
-"""What fixtures/graphs-0.1.0 holds. Run by 0.1.0 in an empty folder, this file writes it."""
+"""What fixtures/graphs-0.1.0 holds. Run by 0.1.0 in an empty folder, this file writes it.
+
+`write_version_2`, called in a copy of that folder, writes fixtures/graphs-v2.
+"""
 
 import json
 import os
@@ -27,6 +30,19 @@ CHECKPOINTED = {
     ),
     "parquet": ("sales", {"batch_size": 16, "shuffle": True, "seed": 3, "shuffle_buffer": "1KiB"}),
 }
+SHUFFLED = {"batch_size": 6, "shuffle": True, "seed": 7, "shuffle_buffer": 40}
+VERSION_2 = {
+    "share": ("shards", {**SHUFFLED, "shard": (1, 2), "equal_steps": True, "split": (0.1, 0.9)}),
+    "windows": ("sales", {**SHUFFLED, "start_step": 25, "filter": pc.field("id") >= 30}),
+    "mixture": (["shards", "sales"], {**SHUFFLED, "weights": [2, 1]}),
+}
+
+
+def of_version_2(name):
+    """Endless, so that the steps after a checkpoint pass into later epochs."""
+    source, options = VERSION_2[name]
+    paths = f"{HERE}/{source}" if isinstance(source, str) else [f"{HERE}/{each}" for each in source]
+    return arrow_ops.dataset(paths, columns="id", **options).repeat()
 
 
 def checkpointed(name):
@@ -95,6 +111,18 @@ def write_checkpoints():
         tf.train.Checkpoint(iterator=iterator).write(f"checkpoints/{name}")
         left[name] = sorted(row for batch in iterator for row in batch["id"].numpy().tolist())
     Path("checkpoints/rows_left.txt").write_text(json.dumps(left) + "\n")
+
+
+def write_version_2(folder):
+    steps = {}
+    for name in VERSION_2:
+        data = of_version_2(name)
+        (folder / f"{name}.graph").write_bytes(data._as_serialized_graph().numpy())
+        iterator = iter(data)
+        steps[name] = [next(iterator)["id"].numpy().tolist() for _ in range(TAKEN)]
+        tf.train.Checkpoint(iterator=iterator).write(str(folder / name))
+        steps[name] += [next(iterator)["id"].numpy().tolist() for _ in range(20)]
+    (folder / "steps.txt").write_text(json.dumps(steps) + "\n")
 
 
 if __name__ == "__main__":

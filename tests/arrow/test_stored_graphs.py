@@ -1,4 +1,4 @@
-"""Graphs and iterator checkpoints that 0.1.0 stored."""
+"""Graphs and iterator checkpoints that 0.1.0 stored, and those of each later version."""
 
 import json
 import shutil
@@ -10,8 +10,10 @@ import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow import stored_graphs
-from tests.arrow.reading import ids_of, plain, rows_of
-from tests.arrow.stored_graphs import ROWS
+from tests.arrow.reading import batches_of, ids_of, plain, rows_of
+from tests.arrow.stored_graphs import ROWS, TAKEN
+
+VERSION_2 = Path(__file__).parent / "fixtures/graphs-v2"
 
 
 @pytest.fixture(autouse=True)
@@ -60,3 +62,20 @@ def test_a_checkpoint_finishes_its_epoch_with_the_rows_it_had_left(name):
     tf.train.Checkpoint(iterator=iterator).read(f"checkpoints/{name}").assert_consumed()
     assert left
     assert sorted(ids_of(iterator)) == left
+
+
+def test_a_checkpoint_of_another_worker_is_refused():
+    iterator = iter(arrow_ops.dataset("shards", batch_size=7, shard=(1, 4)))
+    with pytest.raises(tf.errors.FailedPreconditionError, match="workers was 2 and is 4"):
+        tf.train.Checkpoint(iterator=iterator).read("checkpoints/share")
+
+
+@pytest.mark.parametrize("name", stored_graphs.VERSION_2)
+def test_a_graph_and_a_checkpoint_of_version_2_give_the_same_steps(name):
+    steps = json.loads((VERSION_2 / "steps.txt").read_text())[name]
+    variant = tf.raw_ops.DatasetFromGraph(graph_def=(VERSION_2 / f"{name}.graph").read_bytes())
+    graph = tf.data.experimental.from_variant(variant, {"id": tf.TensorSpec([None], tf.int64)})
+    assert batches_of(graph.take(len(steps))) == steps
+    iterator = iter(stored_graphs.of_version_2(name))
+    tf.train.Checkpoint(iterator=iterator).read(str(VERSION_2 / name)).assert_consumed()
+    assert batches_of(next(iterator) for _ in steps[TAKEN:]) == steps[TAKEN:]

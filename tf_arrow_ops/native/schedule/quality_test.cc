@@ -6,6 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "tf_arrow_ops/native/schedule/follower.h"
+#include "tf_arrow_ops/native/schedule/permutation.h"
 
 namespace tf_arrow {
 namespace {
@@ -97,6 +98,21 @@ TEST(Quality, AThinSplitOfWideRowsFetchesOnlyItself) {
   Follower follower(schedule, {});
   for (int64_t step = 0; step < follower.steps(); ++step) follower.Step(step);
   EXPECT_NEAR(follower.fetched_bytes(), 1300 * kImage, 10 * kImage);
+}
+
+// Stored checkpoints count on it. A new order needs a new version of the attribute and the ticket.
+TEST(Quality, TheOrderOfASeedStays) {
+  uint64_t hash = 0;
+  for (const int64_t row_bytes : {int64_t{160}, int64_t{8192}, kImage}) {
+    for (const bool divisible : {false, true}) {
+      Schedule schedule = Shuffled((int64_t{1} << 30) / row_bytes, row_bytes, 4 * kMiB / row_bytes, divisible);
+      schedule.equal_steps = !divisible;
+      for (const auto& [batch, row] : Follower(schedule, {0, 1, 1, 0, 7}, 20).Step(20)) {
+        hash = Mix(Mix(hash, batch), row);
+      }
+    }
+  }
+  EXPECT_EQ(hash, 0u);
 }
 
 TEST(Quality, MemoryDoesNotGrowWithTheRows) {

@@ -61,36 +61,68 @@ void Track::AppendPicks(Span positions, std::vector<Pick>& picks) {
 }
 
 void Track::AppendFrom(Epoch& epoch, int64_t from, int64_t to, std::vector<Pick>& picks) const {
-  const Schedule& schedule = setting_.schedule;
   const int64_t streams = epoch.order.streams();
   int64_t stream = from % streams;
   int64_t round = from / streams;
-  for (int64_t position = from; position < to;) {
+  while (from < to) {
     std::list<Announced>& queue = epoch.streams[stream];
     while (round >= queue.front().piece.first_round + queue.front().piece.rows.rows()) {
       queue.pop_front();
     }
-    const auto& [piece, homes] = queue.front();
-    int64_t row = round - piece.first_round;
-    if (piece.order) row = static_cast<int64_t>((*piece.order)(row));
-    const size_t index = piece.rows.Find(row);
-    const Segment& segment = piece.rows.items()[index];
-    row -= piece.rows.start(index);
-    const int64_t count =
-        schedule.shuffle || schedule.split ? 1 : std::min(to - position, segment.rows - row);
-    row = schedule.StoredRow(segment.batch, segment.start + row) - homes[index].start;
-    if (!schedule.shuffle && position > from && picks.back().extent == homes[index].extent &&
-        picks.back().row + picks.back().count == row) {
-      picks.back().count += static_cast<int32_t>(count);
+    const Piece& piece = queue.front().piece;
+    const int64_t first = round - piece.first_round;
+    const int64_t count = streams > 1 ? 1 : std::min(to - from, piece.rows.rows() - first);
+    if (piece.order) {
+      AppendPermuted(queue.front(), first, first + count, picks);
     } else {
-      picks.push_back(
-          {homes[index].extent, static_cast<int32_t>(row), static_cast<int32_t>(count)});
+      AppendInOrder(queue.front(), first, first + count, picks);
     }
-    position += count;
-    if (++stream == streams) {  // Always so where `count` is more than one.
+    from += count;
+    if (++stream == streams) {
       stream = 0;
       round += count;
     }
+  }
+}
+
+Pick Track::PickOf(const Announced& announced, int64_t row) const {
+  const Segments& rows = announced.piece.rows;
+  const size_t index = rows.Find(row);
+  const Segment& segment = rows.items()[index];
+  const Home& home = announced.homes[index];
+  row = setting_.schedule.StoredRow(segment.batch, segment.start + row - rows.start(index));
+  return {home.extent, static_cast<int32_t>(row - home.start), 1};
+}
+
+void Track::AppendPermuted(const Announced& announced, int64_t from, int64_t to,
+                           std::vector<Pick>& picks) const {
+  Permutation::Block rows;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (; from < to; from += Permutation::kBlock) {
+    const size_t count = std::min<size_t>(to - from, Permutation::kBlock);
+    announced.piece.order->Fill(from, count, rows);
+    for (size_t i = 0; i < count; ++i) {
+      picks.push_back(PickOf(announced, static_cast<int64_t>(rows[i])));
+    }
+  }
+}
+
+// A shuffle's picks stay single rows, which a mixture deals out again.
+void Track::AppendInOrder(const Announced& announced, int64_t from, int64_t to,
+                          std::vector<Pick>& picks) const {
+  const Schedule& schedule = setting_.schedule;
+  const Segments& rows = announced.piece.rows;
+  for (int64_t row = from; row < to;) {
+    Pick pick = PickOf(announced, row);
+    if (!schedule.shuffle && !schedule.split) {
+      pick.count = static_cast<int32_t>(std::min(to, rows.start(rows.Find(row) + 1)) - row);
+    }
+    if (!schedule.shuffle && row > from && picks.back().extent == pick.extent &&
+        picks.back().row + picks.back().count == pick.row) {
+      picks.back().count += pick.count;
+    } else {
+      picks.push_back(pick);
+    }
+    row += pick.count;
   }
 }
 

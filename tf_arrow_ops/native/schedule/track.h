@@ -63,6 +63,12 @@ class Track {
 
   void OpenEpoch(int64_t position);
   void AppendFrom(Epoch& epoch, int64_t from, int64_t to, std::vector<Pick>& picks) const;
+  // These count rows in a piece.
+  Pick PickOf(const Announced& announced, int64_t row) const;
+  void AppendPermuted(const Announced& announced, int64_t from, int64_t to,
+                      std::vector<Pick>& picks) const;
+  void AppendInOrder(const Announced& announced, int64_t from, int64_t to,
+                     std::vector<Pick>& picks) const;
 
   Setting setting_;
   Announce announce_;
