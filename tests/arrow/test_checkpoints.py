@@ -69,6 +69,7 @@ def test_a_mixture_resumes(files, tmp_path, symbolic):
         ({"seed": 6}, "seed was 5 and is 6"),
         ({"shard": (0, 4)}, "the number of workers was 2 and is 4"),
         ({"shard": (1, 2)}, "index was 0 and is 1"),
+        ({"shard": None}, "only one of the two has shard"),
         ({"split": (0, 0.8)}, "the split changed"),
         ({"source": slice(1, None)}, "the files changed"),
         ({"seed": 6, "symbolic": True}, "files, seed, batch size"),

@@ -61,7 +61,10 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
     def on_train_begin(self, logs: Any = None) -> None:
         fit = Fit.running()
         if fit is None:
-            raise ValueError("BackupAndRestore works in Keras 3's fit; other loops use start_step")
+            raise ValueError(
+                "BackupAndRestore works only in the fit of Keras 3.7 or later; in any other loop, "
+                "use start_step"
+            )
         self._fit, self._input = fit, self._input_of(fit)
         model = self.model
         if not model.built:

@@ -10,7 +10,7 @@ from tf_arrow_ops._plan.schedule import Weighted, write_schedule
 from tf_arrow_ops._sources.parts import kept_alive, open_parts
 from tf_arrow_ops._sources.planning import plan_parts
 from tf_arrow_ops._sources.schemas import all_names, common_schema, lacking
-from tf_arrow_ops._tensorflow import fit, graph, host
+from tf_arrow_ops._tensorflow import fit, graph, host, restoring
 from tf_arrow_ops._tensorflow.autograph import unconverted
 from tf_arrow_ops._tensorflow.columns import Columns
 from tf_arrow_ops._tensorflow.passes import Passes
@@ -131,8 +131,9 @@ def dataset(
     if resume is not None:
         resume._follow(passes)
     result = graph.build(passes, read)
+    passes.attach(result)
+    restoring.explain_misfits()
     if schedule.counter:
-        passes.attach(result)
         fit.follow_keras()
     # While a function is traced, its graph outlives the Dataset object.
     keeper = result if tf.executing_eagerly() else tf.compat.v1.get_default_graph()

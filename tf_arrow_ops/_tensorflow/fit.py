@@ -34,8 +34,7 @@ class Fit:
         return None
 
     def inputs(self) -> list[tuple[Passes, list[Any]]]:
-        dataset = getattr(self._epochs.data_adapter, "_dataset", None)
-        return [] if dataset is None else list(passes_under(dataset))
+        return list(passes_under(getattr(self._epochs.data_adapter, "_dataset", None)))
 
     def claim(self) -> bool:
         """True the first time for each `fit`."""

@@ -28,12 +28,19 @@ class Passes:
         setattr(dataset, _ATTRIBUTE, self)
 
 
-def passes_under(dataset: Any, above: tuple[Any, ...] = ()) -> Iterator[tuple[Passes, list[Any]]]:
-    """Those of each of our datasets that a pipeline reads, with the stages that come after it."""
-    if _ATTRIBUTE in vars(dataset):
-        yield getattr(dataset, _ATTRIBUTE), list(above)
-    elif hasattr(dataset, "_inputs"):
-        for source in dataset._inputs():
-            yield from passes_under(source, (dataset, *above))
-    elif (original := getattr(dataset, "_original_dataset", None)) is not None:  # tf.distribute's.
-        yield from passes_under(original, above)
+def passes_under(pipeline: Any) -> Iterator[tuple[Passes, list[Any]]]:
+    """Those of each of our datasets that it reads, with the stages that come after that."""
+    reader_of: dict[int, Any] = {id(pipeline): None}
+    pending = [pipeline]
+    while pending:
+        dataset = pending.pop()
+        if passes := getattr(dataset, _ATTRIBUTE, None):
+            stages = []
+            while (dataset := reader_of[id(dataset)]) is not None:
+                stages.append(dataset)
+            yield passes, stages
+            continue
+        for source in getattr(dataset, "_inputs", list)():
+            if id(source) not in reader_of:
+                reader_of[id(source)] = dataset
+                pending.append(source)

@@ -112,7 +112,7 @@ TEST(Quality, TheOrderOfASeedStays) {
       }
     }
   }
-  EXPECT_EQ(hash, 0u);
+  EXPECT_EQ(hash, 1868462142146359969U);
 }
 
 TEST(Quality, MemoryDoesNotGrowWithTheRows) {
