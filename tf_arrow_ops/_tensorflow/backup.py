@@ -132,7 +132,8 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         assert self._position is not None
-        taken, self._steps_done = batch + 1 - self._steps_done, batch + 1
+        done = self._fit.steps_done_after(batch)
+        taken, self._steps_done = done - self._steps_done, done
         self._position += taken
         if self._pass_end is not None:  # Keras counts in whole `steps_per_execution`.
             self._position = min(self._position, self._pass_end)

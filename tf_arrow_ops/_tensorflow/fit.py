@@ -36,6 +36,11 @@ class Fit:
     def inputs(self) -> list[tuple[Passes, list[Any]]]:
         return list(passes_under(getattr(self._epochs.data_adapter, "_dataset", None)))
 
+    def steps_done_after(self, batch: int) -> int:
+        """Some releases give callbacks the first step of an execution, and others the last."""
+        each: int = self._epochs.steps_per_execution
+        return (batch // each + 1) * each
+
     def claim(self) -> bool:
         """True the first time for each `fit`."""
         is_first = not hasattr(self._epochs, "_arrow_claimed")
