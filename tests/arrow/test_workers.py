@@ -95,6 +95,17 @@ def test_tf_distribute_gives_the_steps_of_one_worker(shards, start):
     assert steps == expected[: len(expected) // 4 * 4]
 
 
+def test_workers_together_fetch_the_data_once(bucket, link):
+    rows, row_bytes = 3200, 25_000  # More than the least buffer, so it is read in runs.
+    data = {"id": np.arange(rows), "image": np.zeros((rows, row_bytes), np.uint8)}
+    arrow_ops.write_dataset(data, f"s3://{bucket}/d")
+    link.clear_requests()
+    options = {"batch_size": 16, "equal_steps": True, "shuffle": True, "seed": 0}
+    shares = [arrow_ops.dataset(f"s3://{bucket}/d", shard=(i, 4), **options) for i in range(4)]
+    assert sorted(row for share in shares for row in ids_of(share)) == list(range(rows))
+    assert link.bytes_down("GET") < 1.1 * rows * row_bytes
+
+
 @pytest.mark.parametrize("policy", ["OFF", "DYNAMIC"])
 def test_the_graph_travels_to_a_data_service(shards, tmp_path, policy):
     pq.write_table(pa.table({"id": [ROWS]}), tmp_path / "more.parquet")

@@ -13,6 +13,7 @@ Order::Order(Segments rows, uint64_t seed, bool shuffle)
 
 Order::Order(const Schedule& schedule, const LaneShape& shape, Segments rows, uint64_t seed)
     : Order(std::move(rows), seed, schedule.shuffle) {
+  row_bytes_ = shape.row_bytes;
   if (shape.run_rows > 0) {
     CutIntoRuns(shape);
   } else {
@@ -101,8 +102,17 @@ Piece Order::PieceAt(int64_t position) const {
     name = row - before;
   }
   if (!permutes_pieces_) return {round, rows_.Slice(row, row + after), std::nullopt};
-  return {round - before, rows_.Slice(row - before, row + after),
-          Permutation(before + after, Mix(seed_, name))};
+  Piece piece{round - before, rows_.Slice(row - before, row + after),
+              Permutation(before + after, Mix(seed_, name))};
+  // A pass that starts here fetches only the rows that are left, if that is worth a request each.
+  const bool is_worth_it = row_bytes_ >= 8 * kWideRow || (row_bytes_ >= kWideRow && after < before);
+  if (before == 0 || !is_worth_it) return piece;
+  Segments left;
+  for (int64_t i = before; i < before + after; ++i) {
+    const auto drawn = static_cast<int64_t>((*piece.order)(i));
+    left.Append(piece.rows.Slice(drawn, drawn + 1).items()[0]);
+  }
+  return {round, std::move(left), std::nullopt};
 }
 
 }  // namespace tf_arrow

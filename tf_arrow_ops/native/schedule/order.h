@@ -48,6 +48,7 @@ class Order {
   uint64_t seed_;
   bool shuffle_;
   bool permutes_pieces_;
+  int64_t row_bytes_ = 0;
   int64_t streams_ = 1;
   int64_t run_rows_ = 0;
   int64_t shift_ = 0;                   // Where on the tape the first stream starts.

@@ -6,6 +6,7 @@
 
 #include "gtest/gtest.h"
 #include "tf_arrow_ops/native/schedule/follower.h"
+#include "tf_arrow_ops/native/schedule/lanes.h"
 #include "tf_arrow_ops/native/schedule/permutation.h"
 
 namespace tf_arrow {
@@ -47,7 +48,7 @@ TEST(Quality, SortedClassesMixAsInAPermutationWithinTheBuffer) {
           classes += static_cast<int64_t>(seen.size());
         }
         EXPECT_GE(classes / follower.steps(), 220);
-        EXPECT_LE(follower.peak_bytes(), buffer);
+        EXPECT_LE(follower.peak_bytes(), std::max(buffer, equal_steps ? 64 * kMiB : 0));
         EXPECT_LE(follower.fetched_bytes(), rows * kImage);
         if (buffer > 32 * kMiB && rows > 3000) {
           EXPECT_GE(follower.fetched_bytes() / follower.extents(), 6 * kImage);
@@ -82,12 +83,15 @@ TEST(Quality, WorkersFetchTheDataOnceAndKeepTheirShares) {
 
 TEST(Quality, ALateStartFetchesOnlyTheRowsThatAreLeft) {
   for (const bool shuffle : {false, true}) {
-    Schedule schedule = Shuffled(13'000, kImage, 64);
-    schedule.shuffle = shuffle;
-    schedule.batch_size = 250;
-    Follower follower(schedule, {}, 49);
-    for (int64_t step = 49; step < 52; ++step) follower.Step(step);
-    EXPECT_NEAR(follower.fetched_bytes(), 750 * kImage, 1);
+    for (const auto& [rows, row_bytes] : {Span{13'000, kImage}, {130'000, 8192}, {4000, 8192}}) {
+      Schedule schedule = Shuffled(rows, row_bytes, 64);
+      schedule.shuffle = shuffle;
+      schedule.batch_size = 250;
+      Follower follower(schedule, {}, rows / 250 - 3);
+      for (int64_t step = rows / 250 - 3; step < rows / 250; ++step) follower.Step(step);
+      const int64_t slack = rows == 130'000 ? 50 : 0;  // Of runs that had only just begun.
+      EXPECT_NEAR(follower.fetched_bytes() / row_bytes, 750, slack + 0.1) << rows;
+    }
   }
 }
 

@@ -10,11 +10,11 @@ namespace {
 
 // A batch of 256 rows from this many places is as varied as one from a permutation.
 constexpr double kPlaces = 256;
-// A run costs a request for each large column. These are bytes of the widest.
+// For each column, a run costs a request, and up to a checksum's block more than it holds. From a
+// good run on, that adds less than a tenth.
 constexpr double kLeastRun = 64 << 10;
 constexpr double kGoodRun = 256 << 10;
 constexpr double kMostRun = 1 << 20;
-constexpr double kWideRow = 4 << 10;
 
 struct Sizes {
   double bytes = 0;
@@ -56,13 +56,16 @@ LaneShape ShapeOf(const Schedule& schedule, const Schedule::Source& source, cons
   // The bytes that one buffer serves, and this source's part of that buffer.
   const double data = (schedule.buffer_counts_rows ? sizes.rows * row_bytes : sizes.bytes) *
                       sharing / static_cast<double>(lanes.count());
-  const double least_buffer = sizes.divisible ? kPlaces * kLeastRun : 0;
-  const double whole_buffer = std::max(static_cast<double>(schedule.buffer) * unit, least_buffer);
+  // Many workers share the buffer of `equal_steps`, so it must allow good runs.
+  const double least_buffer = kPlaces * (schedule.equal_steps ? kGoodRun : kLeastRun);
+  const double whole_buffer =
+      std::max(static_cast<double>(schedule.buffer) * unit, sizes.divisible ? least_buffer : 0);
   const double buffer = whole_buffer * weight;
   shape.fits = data <= buffer;
   shape.window = shape.fits ? kMaxLength : Whole(buffer / unit / sharing);
   shape.rows_in_step = Whole(std::ceil(static_cast<double>(lanes.width()) * weight));
   if (!sizes.divisible) return shape;
+  shape.row_bytes = Whole(row_bytes);
 
   const bool is_sparse = kept_bytes > 2 * row_bytes && kept_bytes - row_bytes >= least_run;
   double run = 0;
@@ -72,13 +75,14 @@ LaneShape ShapeOf(const Schedule& schedule, const Schedule::Source& source, cons
     if (sharing == 1 || sharing * sizes.largest <= buffer) return shape;
     run = std::max(buffer / sharing, least_run);
   } else {
+    const double good_run = std::min(whole_buffer / kPlaces, kGoodRun);
     // Whole batches serve if all of them fit, or if cutting would leave slivers of many columns.
-    if (shape.fits && (row_bytes < kWideRow || data <= least_buffer)) return shape;
+    if (shape.fits && (row_bytes < kWideRow || data <= kPlaces * good_run)) return shape;
     if (source.spread >= 4 && sizes.largest <= kGoodRun * source.spread) return shape;
     const double places = std::max(kPlaces, static_cast<double>(lanes.width()) * sharing);
-    run = std::clamp(whole_buffer / places, std::min(whole_buffer / kPlaces, kGoodRun), kMostRun);
     // A stream of only a few runs would keep the same rows together for much of the epoch.
-    run = std::max(std::min(run, data / weight / (4 * kPlaces)), least_run);
+    run = std::min({whole_buffer / places, data / weight / (4 * kPlaces), kMostRun});
+    run = std::max({run, good_run, least_run});
   }
   shape.fits = false;
   shape.run_rows = Whole(run / kept_bytes);

@@ -11,6 +11,8 @@
 
 namespace tf_arrow {
 
+constexpr int64_t kWideRow = 4 << 10;  // From these bytes on, a row can be worth reading alone.
+
 struct LaneShape {
   // Rows are read in runs of this many, of which `streams` are in use at once. If it is zero, whole
   // stored batches are read, in windows of `window` bytes or rows, as the buffer counts.
@@ -18,6 +20,7 @@ struct LaneShape {
   int64_t streams = 1;
   int64_t window = 1;
   int64_t rows_in_step = 1;  // What a step takes from the lane.
+  int64_t row_bytes = 0;  // Zero unless single rows can be read.
   bool fits = false;         // Whether one window holds all of the lane.
 };
 
