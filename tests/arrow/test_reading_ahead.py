@@ -82,7 +82,7 @@ def test_part_of_a_batch_is_the_same_rows(where, tmp_path, bucket):
 
 def test_part_of_a_batch_of_every_type(tmp_path):
     names = [name for name in EVERY_TYPE.column_names if "view" not in name and "run" not in name]
-    table = EVERY_TYPE.select(names).append_column("id", [range(len(EVERY_TYPE))])
+    table = EVERY_TYPE.select(names)
     path = write_ipc(tmp_path / "file", table)
     first, second = (arrow_ops.dataset(path, shard=(i, 2), batch_size=9) for i in range(2))
     assert by_id(first.concatenate(second)) == by_id(arrow_ops.dataset(table))
