@@ -25,7 +25,7 @@ EXAMPLES = "TFRecord, parse_example"
 
 def read_every_byte(images: Any) -> Any:
     """The cheapest consumer that does: it sums them eight at a time."""
-    return tf.reduce_sum(tf.bitcast(tf.reshape(images, [-1, 8 // images.dtype.size]), tf.int64))
+    return tf.reduce_sum(tf.bitcast(tf.reshape(images, [-1, 8]), tf.int64))
 
 
 def drain(dataset: Any, consume: Callable[[Any], Any]) -> Callable[[], Any]:

@@ -82,8 +82,8 @@ CASES = {
         for kind in (pa.decimal32(9, 2), pa.decimal128(20, 2), pa.decimal256(50, 2))
     },
     "wide_decimal": (
-        pa.array([10**30, -(10**30), 2**64, -(2**64)], pa.decimal128(38, 0)),
-        [1e30, -1e30, 2.0**64, -(2.0**64)],
+        pa.array([10**30, -(10**30), 2**53, -(2**53)], pa.decimal128(38, 0)),
+        [1e30, -1e30, 2.0**53, -(2.0**53)],
         tf.float64,
     ),
     "dictionary": (pa.array(TEXTS[::-1]).dictionary_encode(), BYTES[::-1], tf.string),

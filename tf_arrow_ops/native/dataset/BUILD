@@ -1,4 +1,4 @@
-load("//tools/bazel:native.bzl", "unit_test")
+load("//tools/bazel:native.bzl", "fuzzer", "unit_test")
 
 package(default_visibility = ["//tf_arrow_ops:__subpackages__"])
 
@@ -52,6 +52,12 @@ unit_test(
     srcs = ["workers_test.cc"],
     tags = ["threads"],
     deps = [":workers"],
+)
+
+fuzzer(
+    name = "plan_fuzzer",
+    srcs = ["plan_fuzzer.cc"],
+    deps = [":plan"],
 )
 
 cc_library(
