@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 
@@ -62,6 +64,19 @@ def test_it_stops_when_too_much_is_lost(tmp_path):
     data = arrow_ops.dataset(damaged(tmp_path, 0, 1000, 2000), batch_size=64, on_error="skip")
     with pytest.raises(tf.errors.DataLossError, match="of 8000 rows cannot be read.* allows 400"):
         ids_of(data)
+
+
+def test_a_file_that_does_not_open_is_left_out(tmp_path, caplog):
+    paths = [tmp_path / f"{number}.parquet" for number in range(4)]
+    for number, path in enumerate(paths):
+        pq.write_table(pa.table({"id": [number]}), path)
+    paths[1].write_bytes(paths[1].read_bytes()[:-9])
+    for _ in range(2):
+        assert ids_of(arrow_ops.dataset(tmp_path, on_error="skip")) == [0, 2, 3]
+    assert caplog.text.count("1.parquet") == 1
+    paths[2].write_bytes(b"")
+    with pytest.raises(tf.errors.DataLossError, match="allows 5%"):
+        arrow_ops.dataset(tmp_path, on_error="skip")
 
 
 def test_a_denial_is_not_skipped(bucket, link):

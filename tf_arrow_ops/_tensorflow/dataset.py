@@ -6,6 +6,7 @@ from typing import Any
 from tf_arrow_ops._format.tensors import as_names
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._plan import locations, sampling, splitting
+from tf_arrow_ops._plan.losses import Losses
 from tf_arrow_ops._plan.schedule import Weighted, write_schedule
 from tf_arrow_ops._sources.parts import kept_alive, open_parts
 from tf_arrow_ops._sources.planning import plan_parts
@@ -96,10 +97,12 @@ def dataset(
     names = None if columns is None else as_names(columns, "columns")
     tf, ops = host.tensorflow(), host.ops()
 
-    opened = [
-        (splitting.split_with_filters(open_parts(each, filter, types), wanted.split), weight)
-        for each, weight in sampling.sources_of(source, wanted)
-    ]
+    losses = Losses()
+    on_damage = losses.add if wanted.skip_damage else None
+    opened = []
+    for each, weight in sampling.sources_of(source, wanted):
+        found = open_parts(each, filter, types, on_damage=on_damage)
+        opened.append((splitting.split_with_filters(found, wanted.split), weight))
     parts = [part for own, _ in opened for part in own]
     schema = common_schema(parts, names, also=labels)
     chosen = Columns(schema, fill_nulls, all_names(parts))
@@ -108,6 +111,7 @@ def dataset(
         Weighted(own, plan_parts(own, schema, shuffled=wanted.needs_sizes), weight)
         for own, weight in opened
     ]
+    losses.check(parts)
     plan = locations.write_plan([plan for each in sources for plan in each.plans], read_mode)
     schedule = write_schedule(wanted, sources, schema)
     steps = binding.count_steps(schedule.attribute, plan, chosen.attribute, *wanted.worker)

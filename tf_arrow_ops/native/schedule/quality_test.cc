@@ -109,7 +109,8 @@ TEST(Quality, TheOrderOfASeedStays) {
   uint64_t hash = 0;
   for (const int64_t row_bytes : {int64_t{160}, int64_t{8192}, kImage}) {
     for (const bool divisible : {false, true}) {
-      Schedule schedule = Shuffled((int64_t{1} << 30) / row_bytes, row_bytes, 4 * kMiB / row_bytes, divisible);
+      Schedule schedule =
+          Shuffled((int64_t{1} << 30) / row_bytes, row_bytes, 4 * kMiB / row_bytes, divisible);
       schedule.equal_steps = !divisible;
       for (const auto& [batch, row] : Follower(schedule, {0, 1, 1, 0, 7}, 20).Step(20)) {
         hash = Mix(Mix(hash, batch), row);

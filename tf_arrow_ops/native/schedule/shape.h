@@ -20,7 +20,7 @@ struct LaneShape {
   int64_t streams = 1;
   int64_t window = 1;
   int64_t rows_in_step = 1;  // What a step takes from the lane.
-  int64_t row_bytes = 0;  // Zero unless single rows can be read.
+  int64_t row_bytes = 0;     // Zero unless single rows can be read.
   bool fits = false;         // Whether one window holds all of the lane.
 };
 
