@@ -1,4 +1,4 @@
-"""The counters of a whole job as they are stored. docs/profile-format.md explains each field."""
+"""The counters of a whole job as they are stored."""
 
 from __future__ import annotations
 

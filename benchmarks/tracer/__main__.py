@@ -9,7 +9,7 @@ from benchmarks.tracer import pread
 from benchmarks.tracer.engines import DARSHAN
 from tools.servers import isolate_environment
 
-PARTS = ("pread", "stream", "bandwidth", "keras", "files")
+PARTS = ("pread", "stream", "bandwidth", "keras", "files", "counters")
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     if not DARSHAN:
         print("TF_DARSHAN_LIBRARY is not set, so Darshan and its engine are left out.")
     # Only now, since TensorFlow reads the variable as it is imported.
-    from benchmarks.tracer import bandwidth, keras_fit, many_files, stream
+    from benchmarks.tracer import bandwidth, counters, keras_fit, many_files, stream
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -36,6 +36,8 @@ def main() -> None:
                 bandwidth.run(paths, max(1, options.runs // 5))
             if "keras" in options.only:
                 keras_fit.run(paths, options.runs)
+        if "counters" in options.only:
+            counters.run(options.runs)
         if "files" in options.only:
             many_files.run(folder, max(1, options.runs // 5))
 

@@ -84,7 +84,7 @@ INPUTS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def _model() -> Any:
+def new_model() -> Any:
     """Light enough that two cores take samples faster than the link brings them, as a GPU would."""
     model = keras.Sequential(
         [
@@ -100,7 +100,7 @@ def _model() -> Any:
 
 
 def main() -> None:
-    model = _model()
+    model = new_model()
     model.fit(_memory("").take(2), shuffle=False, verbose=0)
     # Deleting an autotuned iterator waits out the tuner's sleep, which would round times up.
     untuned = tf.data.Options()
