@@ -82,8 +82,8 @@ SETTINGS = Settings(
             "max_drawn_events",
             _drawn_events,
             "auto",
-            "Events given to the Trace Viewer. Of more, it gets the longest. `auto` is 5,000 for "
-            "each second of the capture, from 10,000 to 50,000.",
+            "Events given to the Trace Viewer. Of more, it gets the longest. `auto` is all of up "
+            "to 10,000, or else 2,000 for each second of the capture, from 1,000 to 50,000.",
         ),
         Setting(
             "max_files",

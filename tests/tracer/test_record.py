@@ -70,7 +70,7 @@ def test_a_damaged_record_is_refused_or_is_valid(position, byte):
         record.events.validate(full=True)
 
 
-def test_a_short_capture_draws_ten_thousand_events_unless_told(run_traced, tmp_path):
+def test_a_short_capture_of_many_calls_draws_few_unless_told(run_traced, tmp_path):
     run_traced(
         """
         fd = os.open("a", os.O_RDWR | os.O_CREAT)
@@ -82,7 +82,7 @@ def test_a_short_capture_draws_ten_thousand_events_unless_told(run_traced, tmp_p
         """
     )
     unset, chosen = (read_record(tmp_path / name) for name in ("unset", "set"))
-    expected = min(max(unset.duration_ns // 200_000, 10_000), 50_000)
+    expected = min(max(unset.duration_ns // 500_000, 1_000), 50_000)
     assert (len(unset.events) - unset.undrawn_events, chosen.undrawn_events) == (expected, 0)
 
 

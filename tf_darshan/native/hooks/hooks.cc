@@ -111,14 +111,15 @@ auto RecordOpen(Name name, int flags) {
   return [=](Interception& call, int fd) {
     // An unnamed file is opened by its directory's name. It is adopted when it is first used.
     if (fd >= 0 && (flags & O_TMPFILE) == O_TMPFILE) return call.Closing(fd, fd);
-    call.Opened(Call::kOpen, name, {fd}, (flags & O_APPEND) != 0);
+    call.Opened(Call::kOpen, name, {fd}, flags);
   };
 }
 
 auto RecordStat(Name name, const struct stat* status) {
   return [=](Interception& call, int result) {
     if (result != 0) return call.Named(Call::kStat, name, false);
-    const FileFacts facts{status->st_mode, status->st_size, status->st_dev};
+    const FileFacts facts{status->st_mode, status->st_size, status->st_dev,
+                          static_cast<uint32_t>(status->st_blksize)};
     call.Named(Call::kStat, name, true, &facts);
   };
 }
@@ -142,7 +143,7 @@ int OpenAt(int directory, const char* path, int flags, Rest... rest) {
 
 template <Symbol symbol, typename... Rest>
 int Create(char* path, Rest... rest) {
-  return OnName<symbol, int>(RecordOpen({AT_FDCWD, path}, 0), path, rest...);
+  return OnName<symbol, int>(RecordOpen({AT_FDCWD, path}, O_CREAT), path, rest...);
 }
 
 template <Symbol symbol, Call kind, typename Open>
@@ -354,7 +355,7 @@ int RenameAt(int from_directory, const char* from, int to_directory, const char*
 template <Symbol symbol>
 DIR* OpenDirectory(const char* path) {
   const auto record = [=](Interception& call, DIR* directory) {
-    call.Opened(Call::kOpendir, {AT_FDCWD, path}, HandleOf(directory), false);
+    call.Opened(Call::kOpendir, {AT_FDCWD, path}, HandleOf(directory), O_RDONLY);
   };
   return OnName<symbol, DIR*>(record, path);
 }
@@ -385,7 +386,8 @@ FILE* OpenStream(const char* path, const char* mode, Reused... reused) {
   // freopen without a path keeps its file, which is adopted when it is next used.
   if (!call.is_open() || path == nullptr) return call.Pass(function, path, mode, reused...);
   FILE* stream = call.Time(function, path, mode, reused...);
-  call.Opened(Call::kFopen, {AT_FDCWD, path}, HandleOf(stream), mode[0] == 'a');
+  call.Opened(Call::kFopen, {AT_FDCWD, path}, HandleOf(stream),
+              mode[0] == 'a' ? O_APPEND : O_RDWR);
   return stream;
 }
 
@@ -522,6 +524,13 @@ TF_DARSHAN_TAIL_CALLS void* LoadLibrary(const char* name, int flags) {
   void* handle = next(name, flags);
   CoverNewLibraries();
   return handle;
+}
+
+// The child runs on this thread's stack, so no frame of ours may be left on it.
+template <Symbol symbol>
+TF_DARSHAN_TAIL_CALLS pid_t ShareMemoryWithChild() {
+  this_thread.pid_checked_in = 0;
+  return reinterpret_cast<pid_t (*)()>(targets[static_cast<size_t>(symbol)].next)();
 }
 
 template <Symbol symbol>

@@ -1,5 +1,6 @@
 #include "tf_darshan/native/hooks/interception.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,6 +29,21 @@ bool IsKnown(const Descriptor& descriptor) {
          descriptor.ignored.load(std::memory_order_relaxed);
 }
 
+bool IsData(const FileFacts* facts) {
+  return facts == nullptr || S_ISREG(facts->mode) || S_ISDIR(facts->mode);
+}
+
+File* WithFacts(File* file, const FileFacts* facts) {
+  if (file == nullptr || facts == nullptr || file->path() == FileTable::kOtherFiles) return file;
+  const bool is_directory = S_ISDIR(facts->mode);
+  file->kind.store(is_directory ? FileKind::kDirectory : FileKind::kFile,
+                   std::memory_order_relaxed);
+  if (!is_directory) file->size.Set(facts->size);
+  if (facts->block_size != 0) file->block_size.store(facts->block_size, std::memory_order_relaxed);
+  if (facts->device != 0) file->device.Set(static_cast<int64_t>(facts->device));
+  return file;
+}
+
 void Forget(int fd, Descriptor& descriptor, DarshanLink* darshan) {
   descriptor.ignored.store(false, std::memory_order_relaxed);
   File* file = descriptor.file.exchange(nullptr);
@@ -45,16 +61,16 @@ void Forget(int fd, Descriptor& descriptor, DarshanLink* darshan) {
 }  // namespace
 
 File* Interception::AddFile(const Path& path, const FileFacts* facts) {
-  if (facts != nullptr && !S_ISREG(facts->mode) && !S_ISDIR(facts->mode)) return nullptr;
-  const bool is_directory = facts != nullptr && S_ISDIR(facts->mode);
-  File* file = recorder_.capture().files.FindOrAdd(path.view(), FileKind::kFile);
-  if (file == nullptr || facts == nullptr || file->path() == FileTable::kOtherFiles) return file;
-  file->kind.store(is_directory ? FileKind::kDirectory : FileKind::kFile,
-                   std::memory_order_relaxed);
-  if (!is_directory) file->size.Set(facts->size);
-  if (facts->block_size != 0) file->block_size.store(facts->block_size, std::memory_order_relaxed);
-  if (facts->device != 0) file->device.Set(static_cast<int64_t>(facts->device));
-  return file;
+  if (!IsData(facts)) return nullptr;
+  return WithFacts(recorder_.capture().files.FindOrAdd(path.view(), FileKind::kFile), facts);
+}
+
+// After a call that succeeded.
+File* Interception::NamedLast(Name name) const {
+  const ThreadSlot& slot = *this_thread.slot;
+  const bool is_known = slot.named_in == recorder_.capture().generation && slot.named != nullptr;
+  if (!is_known || name.text == nullptr || name.text[0] != '/') return nullptr;
+  return slot.named->path() == name.text ? slot.named : nullptr;
 }
 
 File* Interception::AddOpenFile(const Path& path, int fd) {
@@ -237,15 +253,20 @@ bool Interception::Resolve(Name name, bool succeeded, Path& path) {
          recorder_.capture().options.filter.Records(path.view());
 }
 
-void Interception::Opened(Call call, Name name, Handle handle, bool appends) {
+void Interception::Opened(Call call, Name name, Handle handle, int flags) {
   if (handle.fd < 0) return Named(call, name, /*succeeded=*/false);
   Descriptor* descriptor = is_open() ? recorder_.capture().descriptors.Find(handle.fd) : nullptr;
   if (descriptor == nullptr || !IsCapturingProcess()) return;
   Forget(handle.fd, *descriptor, recorder_.capture().darshan);
   if (this_thread.purpose != Purpose::kJob) return Operated(call, Find(handle));
 
-  Path path;
-  File* file = Resolve(name, /*succeeded=*/true, path) ? AddOpenFile(path, handle.fd) : nullptr;
+  const bool appends = (flags & O_APPEND) != 0;
+  const bool is_unchanged = std::exchange(this_thread.slot->named_by_stat, false) &&
+                            (flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND)) == O_RDONLY;
+  File* file = is_unchanged ? NamedLast(name) : nullptr;
+  if (Path path; file == nullptr && Resolve(name, /*succeeded=*/true, path)) {
+    file = AddOpenFile(path, handle.fd);
+  }
   if (file == nullptr) return descriptor->ignored.store(true);
   descriptor->position_is_shared.store(appends, std::memory_order_relaxed);
   descriptor->file.store(file, std::memory_order_release);
@@ -263,10 +284,16 @@ void Interception::Named(Call call, Name name, bool succeeded, const FileFacts* 
     return succeeded ? Operated(call, cache) : Failed(call, cache);
   }
   Path path;
-  if (Resolve(name, succeeded, path)) {
+  File* named = succeeded && IsData(facts) ? WithFacts(NamedLast(name), facts) : nullptr;
+  if (named == nullptr && Resolve(name, succeeded, path)) {
     if (!succeeded) return recorder_.LogFailure(call, span_);
-    if (File* file = AddFile(path, facts)) recorder_.Operation(call, *file, span_);
+    named = AddFile(path, facts);
   }
+  if (named != nullptr) recorder_.Operation(call, *named, span_);
+  ThreadSlot& slot = *this_thread.slot;
+  slot.named_in = recorder_.capture().generation;
+  slot.named = named;
+  slot.named_by_stat = facts != nullptr && facts->block_size != 0;
   if (succeeded && target.text != nullptr && Resolve(target, succeeded, path)) {
     File* file = AddFile(path, nullptr);
     LayerCounters* counters = file == nullptr ? nullptr : recorder_.Counters(*file, Layer::kPosix);

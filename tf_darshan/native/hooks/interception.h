@@ -111,8 +111,8 @@ class Interception {
   void Duplicated(const Subject& source, int fd);
   void Converted(Call call, const Subject& source, Handle handle);
 
-  // `handle.fd` is negative if the call failed.
-  void Opened(Call call, Name name, Handle handle, bool appends);
+  // `handle.fd` is negative if the call failed. `flags` are as for open.
+  void Opened(Call call, Name name, Handle handle, int flags);
   // `facts` may be null. The call's time goes to `name`, and a rename also counts for `target`.
   void Named(Call call, Name name, bool succeeded, const FileFacts* facts = nullptr,
              Name target = {});
@@ -122,6 +122,7 @@ class Interception {
   File* AddOpenFile(const Path& path, int fd);
   File* AddFile(const Path& path, const FileFacts* facts);
   bool Resolve(Name name, bool succeeded, Path& path);
+  File* NamedLast(Name name) const;
   void BindAdopted(const Subject& subject);
   void Bind(const Subject& subject, Origin origin);
   void MarkBypassed(const Subject& subject);

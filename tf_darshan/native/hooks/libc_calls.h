@@ -157,6 +157,7 @@
   X(fflush, Sync, Call::kFflush, FILE*)                                           \
   X(fflush_unlocked, Sync, Call::kFflush, FILE*)                                  \
                                                                                   \
+  X(vfork, ShareMemoryWithChild)                                                  \
   X(dlopen, LoadLibrary)                                                          \
   X(dlsym, FindSymbol)
 // clang-format on

@@ -21,10 +21,12 @@ constexpr int64_t kStalledNs = 250'000'000;
 // Less is the chatter of a logger or a resource tracker, and not a worker's input.
 constexpr int64_t kBusyChildrenBytes = int64_t{1} << 20;
 
-// TensorFlow takes over 2 us to merge and write each drawn event. Unless the user asks for a
-// number, that is kept to about a hundredth of the capture.
-int64_t DrawnEvents(int64_t setting, int64_t duration_ns) {
-  return setting >= 0 ? setting : std::clamp<int64_t>(duration_ns / 200'000, 10'000, 50'000);
+// TensorFlow takes several microseconds to merge and write each drawn event. Unless the user asks
+// for a number, or there are few, that is kept to about a hundredth of the capture.
+int64_t DrawnEvents(int64_t setting, size_t events, int64_t duration_ns) {
+  constexpr int64_t kFew = 10'000;
+  if (setting >= 0) return setting;
+  return events <= kFew ? kFew : std::clamp<int64_t>(duration_ns / 500'000, 1'000, 50'000);
 }
 
 void WarnOfStalledCalls(const Capture& capture, Circumstances& circumstances) {
@@ -223,7 +225,7 @@ std::string Tracer::Collect() {
   const Contents contents(capture, /*with_events=*/true);
   std::string xspace =
       EncodeXSpace(capture, contents, WithWarnings(session_->circumstances, capture, contents),
-                   DrawnEvents(session_->max_drawn_events, session_->circumstances.duration_ns));
+                   DrawnEvents(session_->max_drawn_events, contents.events.size(), session_->circumstances.duration_ns));
   Retire(std::move(session_));
   return xspace;
 }

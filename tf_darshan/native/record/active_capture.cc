@@ -18,6 +18,7 @@ constexpr size_t kSlotsPerMapping = 64;
 
 std::atomic<ThreadSlot*> slots{nullptr};
 std::atomic<pid_t> capturing_pid{0};
+std::atomic<uint64_t> generations{1};
 
 pid_t ThreadId() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
@@ -38,7 +39,6 @@ void FreeSlotsOfDeadThreads() {
 }  // namespace
 
 void Activate(Capture* capture) {
-  static uint64_t generations = 0;
   ThreadClock::Calibrate();
   if (capture != nullptr) capture->generation = ++generations;
   capturing_pid.store(getpid());
@@ -74,11 +74,18 @@ std::vector<int64_t> CallsInFlight(const Capture& capture) {
 
 void DeactivateInForkedChild() {
   active_capture.store(nullptr);
+  this_thread.pid_checked_in = 0;
   this_thread.runs_the_job = this_thread.waits_for_input = false;
   if (this_thread.slot != nullptr) this_thread.slot->owner.store(ThreadId());
 }
 
-bool IsCapturingProcess() { return getpid() == capturing_pid.load(std::memory_order_relaxed); }
+bool IsCapturingProcess() {
+  const uint64_t generation = generations.load(std::memory_order_relaxed);
+  if (this_thread.pid_checked_in == generation) return true;
+  if (getpid() != capturing_pid.load(std::memory_order_relaxed)) return false;
+  this_thread.pid_checked_in = generation;
+  return true;
+}
 
 ThreadSlot* ClaimThreadSlot() {
   if (!IsCapturingProcess()) return nullptr;

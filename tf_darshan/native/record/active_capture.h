@@ -26,6 +26,11 @@ struct alignas(64) ThreadSlot {
   uint64_t generation;
   Tally* tally;
   ThreadLog* log;
+  // The file that its last call named, and whether that call was a stat. A job tends to test, size
+  // and open a file in a row.
+  uint64_t named_in;  // The generation.
+  File* named;
+  bool named_by_stat;
   bool has_new_owner;
   Counter call_start;  // On CLOCK_MONOTONIC; 0 between calls.
   ThreadClock clock;
@@ -40,6 +45,8 @@ struct ThreadState {
   bool waits_for_input;
   // Its next mmap is the Arrow reader's, which reports that time as a read.
   bool maps_to_read;
+  // The generation in which it was last seen to be of the capturing process. vfork resets it.
+  uint64_t pid_checked_in;
 };
 
 // The default model would call malloc on a thread's first hook.
