@@ -18,7 +18,9 @@ ROWS, PASSES = 1024, 4
 
 def run(runs: int) -> None:
     with reference_s3(job.BUCKET), tempfile.TemporaryDirectory() as logs:
-        images = np.random.default_rng(0).integers(256, size=(ROWS, job.SIDE, job.SIDE, 3), dtype="u1")
+        images = np.random.default_rng(0).integers(
+            256, size=(ROWS, job.SIDE, job.SIDE, 3), dtype="u1"
+        )
         rows = {"image": images, "label": np.zeros(ROWS, np.int64)}
         tf_arrow_ops.write_dataset(rows, f"s3://{job.BUCKET}/arrow", rows_per_batch=job.BATCH)
         model, data = job.new_model(), untuned(job.INPUTS["arrow"]("").repeat(PASSES))
@@ -32,7 +34,9 @@ def run(runs: int) -> None:
     table: list[list[Any]] = []
     for name in ("cpu_seconds", "seconds"):
         without = statistics.median(getattr(each[False], name) for each in rounds)
-        added = [100 * (getattr(each[True], name) / getattr(each[False], name) - 1) for each in rounds]
+        added = [
+            100 * (getattr(each[True], name) / getattr(each[False], name) - 1) for each in rounds
+        ]
         table.append([name, without, statistics.mean(added), float(np.std(added) / runs**0.5)])
     header = ["Measure", "Without", "% added", "Standard error"]
     report("tracer-counters", "Callback's counters, training from S3", header, table)

@@ -386,8 +386,7 @@ FILE* OpenStream(const char* path, const char* mode, Reused... reused) {
   // freopen without a path keeps its file, which is adopted when it is next used.
   if (!call.is_open() || path == nullptr) return call.Pass(function, path, mode, reused...);
   FILE* stream = call.Time(function, path, mode, reused...);
-  call.Opened(Call::kFopen, {AT_FDCWD, path}, HandleOf(stream),
-              mode[0] == 'a' ? O_APPEND : O_RDWR);
+  call.Opened(Call::kFopen, {AT_FDCWD, path}, HandleOf(stream), mode[0] == 'a' ? O_APPEND : O_RDWR);
   return stream;
 }
 

@@ -225,7 +225,8 @@ std::string Tracer::Collect() {
   const Contents contents(capture, /*with_events=*/true);
   std::string xspace =
       EncodeXSpace(capture, contents, WithWarnings(session_->circumstances, capture, contents),
-                   DrawnEvents(session_->max_drawn_events, contents.events.size(), session_->circumstances.duration_ns));
+                   DrawnEvents(session_->max_drawn_events, contents.events.size(),
+                               session_->circumstances.duration_ns));
   Retire(std::move(session_));
   return xspace;
 }
