@@ -46,6 +46,8 @@ assert (np.concatenate(read) == rows).all()
 # A call finds its op by TensorFlow's id for the thread, which is no public interface.
 events = tf_darshan.load(key)[0].under("local").events.to_pylist()
 assert {event["op"] for event in events if event["call"] == "pread"} == {"ReadFile"}, events
+# Nor is the function by which a counted job's waits for input are seen.
+assert tf_darshan._native.call("watch_input_waits")
 assert not [name for name in ("aws_mem_acquire", "s2n_init") if hasattr(ctypes.CDLL(None), name)]
 print(len(stored))
 print(open("/proc/self/maps").read())

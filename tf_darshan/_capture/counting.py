@@ -131,21 +131,26 @@ class JobCounter:
         with self._saving, _tracer.untraced():
             if self._finished.is_set():
                 return
-            with _process.lock:
-                counters = self._counters(finished=finished)
+            try:
+                data = _counters.encode(self._take(finished=finished))
+                storage.make_directories(os.path.dirname(self._path))
+                with storage.replacing(self._path) as file:
+                    file.write(data)
+            except Exception as error:  # Nothing in here may end the job.
+                if finished or not self._has_failed:
+                    _log.error("The job's counters could not be saved as %s: %s", self._path, error)
+                self._has_failed = True
+
+    def _take(self, *, finished: bool) -> _counters.Counters:
+        with _process.lock:
+            try:
+                return self._counters(finished=finished)
+            finally:
                 if finished:
                     self._finished.set()
                     _process.counters.remove(self)
                     if not _process.counters:
                         self._ledger.close()
-            try:
-                storage.make_directories(os.path.dirname(self._path))
-                with storage.replacing(self._path) as file:
-                    file.write(_counters.encode(counters))
-            except (OSError, ValueError) as error:
-                if finished or not self._has_failed:
-                    _log.error("The job's counters could not be saved as %s: %s", self._path, error)
-                self._has_failed = True
 
     def _counters(self, *, finished: bool) -> _counters.Counters:
         seconds = max(time.monotonic_ns() - self._start_ns, 1000) / 1e9
