@@ -1,6 +1,7 @@
 """Endpoints, regions, TLS, proxies and encryption."""
 
 import base64
+import os
 import shutil
 import ssl
 import subprocess
@@ -13,7 +14,6 @@ from tensorflow.io import gfile
 import tf_s3e_filesystem as s3e
 from tests.s3.mocks import serving, tunnel
 from tests.s3.stored import MIB, Stored, noise, read, write
-from tf_s3e_filesystem._tensorflow import keras_files
 from tools.link import Fault
 from tools.servers import Minio
 
@@ -192,8 +192,34 @@ def test_copies_renames_and_appends_keep_tags_class_and_key(secure, size):
             file.flush()
     assert attributes(f"moved{size}/c") == expected
     assert read(f"{folder}/c") == DATA[:size] + b"!!"
-    with keras_files._staging_folder(f"{folder}/c") as staging:
-        assert staging.startswith("/dev/shm/")
+
+
+@pytest.mark.parametrize("by_default", [False, True])
+def test_keras_stages_in_memory_what_the_bucket_encrypts(secure, monkeypatch, by_default):
+    import h5py
+    import keras
+
+    stored = Stored(secure.client, f"kms-{by_default}".lower())
+    stored.client.create_bucket(Bucket=stored.bucket)
+    if by_default:
+        default = {"SSEAlgorithm": "aws:kms", "KMSMasterKeyID": "master"}
+        rules = {"Rules": [{"ApplyServerSideEncryptionByDefault": default}]}
+        stored.client.put_bucket_encryption(
+            Bucket=stored.bucket, ServerSideEncryptionConfiguration=rules
+        )
+    in_memory, plain_init = [], h5py.File.__init__
+
+    def init(self, name, *arguments, **options):
+        if isinstance(name, str | os.PathLike):
+            in_memory.append(str(name).startswith("/dev/shm/"))
+        plain_init(self, name, *arguments, **options)
+
+    monkeypatch.setattr(h5py.File, "__init__", init)
+    model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+    model.save_weights(stored.url("m.weights.h5"))
+    model.load_weights(stored.url("m.weights.h5"))
+    assert in_memory == [by_default] * 2
+    assert stored.listing() == ["m.weights.h5"]
 
 
 @pytest.mark.parametrize("size", [10, len(DATA)])

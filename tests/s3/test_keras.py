@@ -84,7 +84,7 @@ def test_a_failed_upload_leaves_the_earlier_shards_whole(stored, link):
     model, other, url = new_model(), new_model(), stored.url("m.weights.json")
     model.save_weights(url, max_shard_size=2e-5)
     before = stored.listing()
-    link.inject(Fault("status", "PUT", skip=1, status=403, code="AccessDenied"))
+    link.inject(Fault("status", "PUT", r"-1$", status=403, code="AccessDenied"))
     with pytest.raises(tf.errors.PermissionDeniedError):
         new_model().save_weights(url, max_shard_size=2e-5)
     other.load_weights(url)
@@ -152,5 +152,5 @@ def test_what_cannot_work_is_refused(stored):
 
 def test_what_is_to_be_encrypted_is_staged_in_memory():
     s3e.configure(kms_key_id="key")
-    with keras_files._staging_folder() as folder:
+    with keras_files._staging_folder(lambda: False) as folder:
         assert folder.startswith("/dev/shm/")

@@ -6,6 +6,7 @@ import os
 import posixpath
 import tempfile
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,27 +42,37 @@ def _gfile() -> Any:
     return import_tensorflow("Keras on S3").io.gfile
 
 
-def _staging_folder(*sources: str) -> tempfile.TemporaryDirectory[str]:
+def _staging_folder(has_kms_key: Callable[[], bool]) -> tempfile.TemporaryDirectory[str]:
     """What is encrypted under the user's own key stays off the disk, unless they name a folder."""
     parent = SETTINGS.get("spill_dir")
     if not parent:
         encrypted = SETTINGS.get("customer_key") or SETTINGS.get("kms_key_id")
         encrypted = encrypted or "kms" in (SETTINGS.get("encryption") or "")
-        encrypted = encrypted or any(map(_has_kms_key, sources))
+        with tensorflow_errors():
+            encrypted = encrypted or has_kms_key()
         parent = _MEMORY_FOLDER if encrypted else tempfile.gettempdir()
     os.makedirs(parent, exist_ok=True)
     return tempfile.TemporaryDirectory(prefix="s3e-keras-", dir=parent)
 
 
-def _has_kms_key(url: str) -> bool:
-    with tensorflow_errors():
-        return _operations.has_kms_key(url)
+def _gives_kms_keys(folder: str) -> bool:
+    """Tries with an empty object, since few roles may read a bucket's default encryption."""
+    probe = f"{folder}/.{uuid.uuid4().hex}"
+    try:
+        _operations.create(probe, b"")
+        try:
+            return _operations.has_kms_key(probe)
+        finally:
+            with contextlib.suppress(PermissionError):
+                _operations.delete_file(probe)
+    except PermissionError:  # The save itself may still be allowed.
+        return True
 
 
 def _save(call: Call) -> Any:
     """Uploads only once Keras has written everything."""
     parent, name = posixpath.split(call.url.rstrip("/"))
-    with _staging_folder() as folder:
+    with _staging_folder(lambda: _gives_kms_keys(parent)) as folder:
         result = call.original(os.path.join(folder, name))
         files = [path for path in Path(folder).rglob("*") if path.is_file()]
         # Loaders start from a JSON file, so it must not show before the files that it stands for.
@@ -112,7 +123,7 @@ def _load(call: Call) -> Any:
     url = call.url.rstrip("/")
     parent, name = posixpath.split(url)
     sources = _files_of(url)
-    with _staging_folder(*sources) as folder:
+    with _staging_folder(lambda: any(map(_operations.has_kms_key, sources))) as folder:
         for source in sources:
             relative = source.removeprefix(f"{parent}/")
             if ".." in relative.split("/") or relative.startswith("/"):
