@@ -118,3 +118,15 @@ def test_nothing_here_needs_tensorflow(bucket, run_python):
             assert not any(main([name, folder]) for name in ("info", "head", "verify", "index"))
     """
     assert run_python(source, "local", f"s3://{bucket}/data").stdout.count("2 rows") == 2
+
+
+def test_verify_does_not_take_a_late_year_for_damage(tmp_path, command):
+    table = pa.table({"until": pa.array([253402214400], pa.timestamp("s"))})
+    pq.write_table(table, tmp_path / "a", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert "0 problems" in command("verify", tmp_path)
+
+
+def test_index_says_when_no_file_is_left(tmp_path, paths, command):
+    for path in paths:
+        os.remove(path)
+    assert "are missing" in command("index", tmp_path, status=1)

@@ -12,9 +12,11 @@ import pytest
 import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
+import tf_ingest_storage as storage
 from tests.arrow.reading import ids_of, rows_of, write_ipc
-from tests.arrow.test_commits import FIXTURES, read, write
+from tests.arrow.test_commits import FIXTURES, Paused, read, write
 from tf_arrow_ops._cli.main import main
+from tf_arrow_ops._write import leftovers
 
 STORED = FIXTURES / "dataset-v2"
 
@@ -135,3 +137,56 @@ def test_a_later_version_asks_for_an_upgrade(tmp_path):
     (tmp_path / "_manifest" / "0000000002.gz").write_bytes(gzip.compress(b'{"version": 2}\n'))
     with pytest.raises(tf.errors.UnimplementedError, match="upgrade tf-ingest"):
         arrow_ops.dataset(tmp_path)
+
+
+def test_an_outer_index_does_not_bring_back_replaced_shards(tmp_path, monkeypatch):
+    write(tmp_path / "inner", [1, 2])
+    assert main(["index", str(tmp_path)]) == 0
+    monkeypatch.setattr(leftovers, "remove", lambda *_: None)  # Killed after its commit.
+    write(tmp_path / "inner", [3], overwrite=True)
+    assert read(tmp_path) == [3]
+
+
+def test_a_reader_beside_the_first_commit_sees_no_half_of_the_old_shards(tmp_path, monkeypatch):
+    for number in range(2):
+        write_ipc(tmp_path / f"part-{number:05}.arrow", pa.table({"id": [number]}))
+    writer, walk = Paused(tmp_path, [7, 8, 9], overwrite=True), storage.walk
+
+    def walk_while_it_tidies(*arguments, **options):
+        monkeypatch.setattr(storage, "walk", walk)
+        monkeypatch.setattr(leftovers, "remove", lambda *_: None)
+        writer.finish()
+        (tmp_path / "part-00000.arrow").unlink()
+        return walk(*arguments, **options)
+
+    monkeypatch.setattr(storage, "walk", walk_while_it_tidies)
+    assert read(tmp_path) == [7, 8, 9]
+
+
+def test_an_append_of_no_rows_changes_no_type(tmp_path):
+    write(tmp_path, [2**60 + 1])
+    write(tmp_path, np.array([]), append=True)
+    assert read(tmp_path) == [2**60 + 1]
+
+
+def test_state_json_beats_a_stale_index_and_hides_no_appended_shard(tmp_path):
+    import datasets
+
+    datasets.Dataset.from_dict({"id": [0, 1, 2]}).save_to_disk(tmp_path, num_shards=3)
+    assert main(["index", str(tmp_path)]) == 0
+    datasets.Dataset.from_dict({"id": [7, 8]}).save_to_disk(tmp_path, num_shards=2)
+    assert read(tmp_path) == [7, 8]
+    write(tmp_path, [9], append=True)
+    for source in (tmp_path, f"{tmp_path}/*.arrow", arrow_ops.info(tmp_path).files):
+        assert sorted(read(source)) == [7, 8, 9]
+
+
+def test_an_indexed_partition_that_has_become_part_of_a_table_is_refused(tmp_path):
+    for folder in ("day=1", "_delta_log"):
+        (tmp_path / folder).mkdir()
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "day=1" / "a.parquet")
+    assert main(["index", str(tmp_path / "day=1")]) == 0
+    (tmp_path / "_delta_log" / "0.json").touch()
+    for source in (tmp_path / "day=1", f"{tmp_path}/day=*"):
+        with pytest.raises(ValueError, match="Delta table"):
+            arrow_ops.info(source)

@@ -44,6 +44,18 @@ def test_side_files_and_empty_files_are_left_out_and_counted(tmp_path, capsys, e
     assert f"Leaving out {len(others.split())} beside the examples" in notes
 
 
+def test_a_broken_link_is_not_taken_for_an_empty_file(tmp_path):
+    source = put(tmp_path / "in", "1.jpg")
+    (source / "2.jpg").symlink_to("not fetched")
+    with pytest.raises(FileNotFoundError, match=r"2\.jpg"):
+        arrow_ops.pack(source, tmp_path / "out")
+
+
+def test_tables_that_are_kept_whole_get_a_note(tmp_path, capsys):
+    arrow_ops.pack(put(tmp_path / "in", "2023/a.csv 2024/a.csv"), tmp_path / "out")
+    assert "--format csv" in capsys.readouterr().err
+
+
 def test_include_names_the_examples(tmp_path):
     source = put(tmp_path / "in", "a/1.jpg a/1.XML b/2.jpg b/2.xml b/empty.xml notes/3.jpg")
     flags = ["--include", "*.xml", "--include", "b/*.jpg"]
@@ -69,8 +81,9 @@ def test_labels_keep_their_numbers_from_split_to_split(pets, tmp_path):
 
 
 def test_a_split_that_would_be_numbered_differently_is_refused(pets, tmp_path):
-    with pytest.raises(ValueError, match="'cat' would be label 1, which is 'bee' .* ant,bee,cat"):
-        arrow_ops.pack(pets / "val", tmp_path / "out")
+    for source in (pets / "val", pets / "val/*", pets / "val/**/*.jpg"):
+        with pytest.raises(ValueError, match="'cat' would be label 1, .* 'bee' .* ant,bee,cat"):
+            arrow_ops.pack(source, tmp_path / "out")
     arrow_ops.pack(pets / "train", tmp_path / "shards-train")
     (pets / "val").rename(tmp_path / "more")
     with pytest.raises(ValueError, match=f"pass --classes {tmp_path}/shards-train"):

@@ -25,8 +25,8 @@ def _check(file: Found) -> bool | Exception:
         if binding.verify_file(FileVersion(entry.path, entry.size, entry.etag)):
             return True
         (part,) = parts_of([file._replace(index=None)])
-        for _ in part.tables():
-            pass
+        for batch in part.counted_batches():  # As stored: a value that needs `types` is no damage.
+            part.source.read(batch, part.source.schema.names)
     except (OSError, ValueError) as error:
         if Status.of(error).code not in _OF_ONE_FILE:
             raise

@@ -106,7 +106,8 @@ def included(files: Sequence[Found], globs: Sequence[str]) -> list[Found]:
 
 
 def choose(files: Sequence[Found], globs: Sequence[str]) -> Choice:
-    filled = [file for file in files if file.entry.size > 0]
+    # A broken link has no ETag. It stands for data that is missing, as reading it will say.
+    filled = [file for file in files if file.entry.size > 0 or not file.entry.etag]
     if globs:
         kept, why = included(filled, globs), "not included"
     else:

@@ -113,7 +113,8 @@ class _Job:
             choosing.choose(choosing.all_files(folder), self.include)[0]
         )
 
-    def _classes(self, found: list[str], given: Any, append: bool) -> list[str]:
+    def _classes(self, files: list[Found], given: Any, append: bool) -> list[str]:
+        found = small_files.class_folders(files)
         if given is not None:
             names = labels.given_classes(given)
             if unknown := sorted(set(found).difference(names)):
@@ -135,12 +136,18 @@ class _Job:
             )
         if found and append and (stored := labels.stored_classes(self.target)):
             return list(dict.fromkeys([*stored, *found]))
-        return found and labels.own_classes(found, self.path, self.target, self._classes_in)
+        base = files[0].entry.path.removesuffix(f"/{choosing.relative_path(files[0])}")
+        glob = self.path[len(base) :]
+        return found and labels.own_classes(
+            found, base, self.target, lambda other: self._classes_in(other + glob)
+        )
 
     def files(self, files: list[Found], classes: Any, append: bool, seed: int | None) -> Content:
-        names = self._classes(small_files.class_folders(files), classes, append)
+        names = self._classes(files, classes, append)
         kept = [file for file in files if file.folders or not names]
         notes = choosing.left_out(files, kept, "in no class's folder")
+        if choosing.suffix_of(kept[0]) in ("csv", "tsv", "jsonl", "ndjson"):
+            notes.append("Each file becomes one row; --format csv or jsonl reads the rows in them")
         if seed is not None:
             random.Random(seed).shuffle(kept)
         return Content(small_files.tables(kept, names), len(kept), notes)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import tf_ingest_storage as storage
+from tf_arrow_ops._format.commit_log import writer_of
 from tf_arrow_ops._sources import splits
 from tf_ingest._status import Code, Status
 from tf_ingest_storage import Entry
@@ -47,7 +48,8 @@ def dead_files(entries: Sequence[Entry], wanted: Callable[[str], bool]) -> set[s
     _refuse_dataset_dict(folders)
     present: dict[str, set[str]] = defaultdict(set)
     for folder, _, name in parts:
-        present[folder].add(name)
+        if not writer_of(name):  # What `write_dataset` has appended is its manifest's to judge.
+            present[folder].add(name)
     dead = set()
     for folder, saved in zip(folders, storage.side_by_side(_saved_names, folders), strict=True):
         names = present[folder]

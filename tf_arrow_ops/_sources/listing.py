@@ -182,18 +182,25 @@ def _data_of(listing: Listing, origin: str, problems: list[Exception] | None) ->
     ]
     dead = hugging_face.dead_files(entries, listing.would_show)
     resolved = manifests.resolve(
-        [entry for entry in entries if entry.path not in dead],
+        entries,
         [folder for folder, names in listing.subfolders.items() if commit_log.FOLDER in names],
         wanted=None if listing.pattern is None else listing.would_show,
         problems=problems,
         seen=listing.manifests,
     )
     above = _partition_folders(listing.base)
-    files = [Found(entry, above + listing.folders_of(entry), index) for entry, index in resolved]
+    files = [
+        Found(entry, above + listing.folders_of(entry), index)
+        for entry, index in resolved
+        if entry.path not in dead
+    ]
     if not files and not problems:
         why = "no file matches it" if listing.pattern else "the folder holds no data files"
         raise not_found(f"{origin}: {why}")
-    _refuse_logged(files, listing.subfolders, not any(map(_has_log, listing.subfolders.values())))
+    # A table that is made of the files later has its log at their root.
+    shows_root = listing.pattern is None and not above
+    ruled = shows_root and not any(map(_has_log, listing.subfolders.values()))
+    _refuse_logged(files, listing.subfolders, ruled)
     splits.refuse_mixed((file.entry.path for file in files), origin)
     return files
 

@@ -45,8 +45,14 @@ def resolve(
     by_depth = defaultdict(list)
     for folder in managed:
         by_depth[folder.count("/")].append(folder)
+    dropped: set[str] = set()  # A manifest further up must not bring these back.
+
+    def counts(path: str) -> bool:
+        return path not in dropped and (wanted is None or wanted(path))
+
     for depth in sorted(by_depth, reverse=True):
-        resolved = _resolve_level(resolved, sorted(by_depth[depth]), wanted, problems, seen or {})
+        dropped |= {entry.path for entry in entries} - {entry.path for entry, _ in resolved}
+        resolved = _resolve_level(resolved, sorted(by_depth[depth]), counts, problems, seen or {})
     return resolved
 
 
@@ -92,7 +98,7 @@ def _snapshot(folder: str) -> Snapshot:
 def _resolve_level(
     found: list[Resolved],
     folders: list[str],
-    wanted: Callable[[str], bool] | None,
+    wanted: Callable[[str], bool],
     problems: list[Exception] | None,
     seen: Mapping[str, Snapshot],
 ) -> list[Resolved]:
@@ -133,14 +139,16 @@ def _with_count(errors: list[Exception]) -> Exception:
 
 
 def _resolve_folder(
-    prefix: str, found: list[Resolved], wanted: Callable[[str], bool] | None, seen: Snapshot | None
+    prefix: str, found: list[Resolved], wanted: Callable[[str], bool], seen: Snapshot | None
 ) -> tuple[list[Resolved], list[Exception]]:
     """A manifest that is read after the listing has a claim for each unfinished shard in that."""
     present = {each[0].path[len(prefix) :]: each for each in found}
+    if seen and not seen.look.latest:  # It lists no file, so it cannot tell that one has gone.
+        seen = None
     doubted: set[str] = set()
     while True:  # A writer may be at work, so only what is wrong at two looks counts as wrong.
         snapshot, seen = seen or _snapshot(prefix[:-1] or "/"), None
-        listed = {f.name: f for f in snapshot.files if wanted is None or wanted(prefix + f.name)}
+        listed = {f.name: f for f in snapshot.files if wanted(prefix + f.name)}
         unlisted = {
             name: each
             for name, each in present.items()

@@ -55,6 +55,8 @@ def _common_field(name: str, groups: Sequence[list[Part]]) -> pa.Field:
         for group in groups
         if group[0].schema.get_all_field_indices(name)
     ]
+    if len(fields) > 1:  # The types of a file with no rows are often guesses.
+        fields = [each for each in fields if any(p.source.rows.any() for p in each[1])] or fields
     try:
         wide = _widest(fields)
     except ValueError:  # pandas and Spark give some type to a column that holds only nulls.

@@ -7,7 +7,7 @@ from tf_arrow_ops._format.commit_log import writer_of
 from tf_arrow_ops._format.manifest import ListedFile
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileIndex, FileVersion
-from tf_arrow_ops._sources.listing import Found, find
+from tf_arrow_ops._sources.listing import Found, find, not_found
 from tf_arrow_ops._sources.parts import parts_of
 from tf_arrow_ops._sources.schemas import common_schema
 from tf_arrow_ops._write.transaction import Change, Mode, Transaction
@@ -21,6 +21,8 @@ def describe(
 ) -> Change:
     """Opens each file that no manifest describes as it is."""
     files = find(folder, problems)
+    if not files:
+        raise not_found(f"{folder}: all the files that the manifest lists are missing")
     done: list[None] = []
 
     def indexed(file: Found) -> FileIndex:
