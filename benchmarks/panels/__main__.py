@@ -53,7 +53,7 @@ def _visit(browser: Browser, log_dir: Path) -> dict[str, float]:
             FIRST_VIEW: first,
             WHOLE_VIEW: first + seconds(lambda: None, _IDLE),
             "Sort the files by path, s": seconds(
-                click('[data-control="path"]'), '[aria-sort="ascending"]'
+                click("th.name button"), '[aria-sort="ascending"]'
             ),
             "One file's offsets, s": seconds(click("button.path"), ".accesses svg"),
             "Zoom, s": seconds(click('[aria-label="Zoom in"]'), "header [role=status]:not(:empty)"),

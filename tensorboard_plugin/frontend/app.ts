@@ -1,151 +1,137 @@
-/** The whole view: keeps the user's choice and lays out the panels for it. */
+/** The whole view: follows the address and the log folder, and shows the page for them. */
 
 import { plural } from "./format";
-import { bandwidthCard, historyCard } from "./panels/bandwidth";
-import { comparison, type Side } from "./panels/comparison";
-import { latencyCard, requestLatencyCard, SIZE_KINDS, sizesCard } from "./panels/distributions";
-import { emptyState } from "./panels/empty";
-import { filesCard } from "./panels/files";
-import { countsCard, mountsCard, opsCard, patternCard, timeCard } from "./panels/operations";
-import { overview } from "./panels/overview";
-import { ranksCard } from "./panels/ranks";
-import { s3Card } from "./panels/s3";
-import type { Capture, Listing, Selection, Summary } from "./sources/protocol";
+import type { Address } from "./navigation/address";
+import { type Choice, isEmpty, newest, type Subject, subjectOf } from "./navigation/choice";
+import { News } from "./navigation/news";
+import { toolbar } from "./navigation/toolbar";
+import { CapturePage } from "./pages/capture";
+import { comparisonPage } from "./pages/comparison";
+import { emptyPage, missingPage } from "./pages/empty";
+import { JobPage } from "./pages/job";
+import type { Listing } from "./sources/protocol";
 import type { Source } from "./sources/source";
-import { type Choice, captureLabel, ranksOf, toolbar } from "./toolbar";
 import { warning } from "./widgets/card";
 import { type Child, element, fill } from "./widgets/element";
 import { hideHelp } from "./widgets/help";
-import { loader, messageOf } from "./widgets/loader";
+import { type Load, loader, messageOf } from "./widgets/loader";
 
 const MOST_PROBLEMS = 3;
 
-function who(capture: Capture, rank: string): string {
-  const ranks = ranksOf(capture, rank);
-  return ranks.length > 1 ? `${plural(ranks.length, "rank")} together` : (ranks[0]?.label ?? "");
-}
-
-function problemMessages(problems: readonly string[]): Child[] {
+function notices({ problems, under }: Listing): Child[] {
   const rest = problems.length - MOST_PROBLEMS;
   const shown = problems.slice(0, MOST_PROBLEMS);
   if (rest > 0) shown.push(`${plural(rest, "more profile")} cannot be read either.`);
+  if (under) shown.unshift(`Filtered: this report counts only the files at or below ${under}`);
   return shown.map(warning);
+}
+
+/** Leaves out what changes each time that a running job saves its counters. */
+function identity(value: unknown): string {
+  return JSON.stringify(value, (key, each) => (key === "progress" ? undefined : each));
 }
 
 export class App {
   readonly #toolbar = element("header", { class: "toolbar" });
-  readonly #problems = element("div", { class: "problems" });
+  readonly #notices = element("div", { class: "notices" });
   readonly #page = element("main", { class: "grid", "aria-busy": "true" });
-  readonly #history = element("div", { class: "history" });
   readonly #fillPage = loader(this.#page);
+  readonly #choose = (choice: Choice) => {
+    this.address.write(choice);
+    this.#show();
+  };
+  /** A page that fails is asked for again at the next refresh. */
+  readonly #load: Load = (request, show) => {
+    request.catch(() => this.#builtFrom.delete(this.#page));
+    return this.#fillPage(request, show);
+  };
+  readonly #news = new News(this.#choose);
+  readonly #capturePage: CapturePage;
+  #jobPage: JobPage | undefined;
   #listing: Listing | undefined;
-  #choice: Choice = { capture: "", rank: "", baseline: "" };
-  /** What the panels were built from. They stay, with their zoom and search, while it holds. */
-  #shown = "";
+  /** What is shown while the address names nothing: the newest when the page opened. */
+  #opening: Choice = {};
+  /** A part stays, with its zoom, search or open menu, until what it was built from changes. */
+  readonly #builtFrom = new Map<HTMLElement, string>();
 
-  /** `opening` may pick what to show first; otherwise it is the newest capture. */
   constructor(
     readonly source: Source,
-    readonly opening: (listing: Listing) => Selection | undefined = () => undefined,
+    readonly address: Address,
   ) {
-    document.body.append(this.#toolbar, this.#problems, this.#page);
+    this.#capturePage = new CapturePage(source, this.#load, this.#choose);
+    const top = element("div", { class: "top" }, this.#toolbar, this.#news.element);
+    document.body.append(top, this.#notices, this.#page);
+    // The browser then keeps whatever takes the focus clear of the toolbar.
+    const measure = () =>
+      document.documentElement.style.setProperty("--top-height", `${top.offsetHeight}px`);
+    new ResizeObserver(measure).observe(top);
+    address.watch(() => this.#show());
   }
 
-  /** Looks for new captures. */
+  /** Whether the page shows a job that is still running. */
+  get live(): boolean {
+    return this.#jobPage?.running ?? false;
+  }
+
+  /** Looks for new captures, and for a job's progress. */
   async refresh(): Promise<void> {
-    let listing: Listing;
     try {
-      listing = await this.source.listing();
+      this.#listing = await this.source.listing();
     } catch (error) {
-      this.#listing = undefined;
       this.#page.removeAttribute("aria-busy");
-      fill(this.#problems, warning(messageOf(error)));
+      const message = messageOf(error);
+      if (this.#outdated(this.#notices, message)) fill(this.#notices, warning(message));
       return;
     }
-    if (JSON.stringify(listing) === JSON.stringify(this.#listing) && this.#shown) return;
-    this.#listing = listing;
-    fill(this.#problems, ...problemMessages(listing.problems));
-    this.#choose(this.#choice.capture ? {} : (this.opening(listing) ?? {}));
+    const { problems, under } = this.#listing;
+    if (this.#outdated(this.#notices, [problems, under])) {
+      fill(this.#notices, ...notices(this.#listing));
+    }
+    if (isEmpty(this.#opening)) this.#opening = newest(this.#listing);
+    this.#news.learn(this.#listing);
+    this.#show();
   }
 
-  /** A view that fails is asked for again at the next refresh. */
-  #load<Data>(request: Promise<Data>, show: (data: Data) => Child[]): void {
-    request.catch(() => {
-      this.#shown = "";
-    });
-    this.#fillPage(request, show);
+  #outdated(part: HTMLElement, inputs: unknown): boolean {
+    const [before, now] = [this.#builtFrom.get(part), identity(inputs)];
+    this.#builtFrom.set(part, now);
+    return before !== now;
   }
 
-  #choose(change: Partial<Choice>): void {
+  #show(): void {
     const listing = this.#listing;
     if (!listing) return;
-    const wanted = { ...this.#choice, ...change };
-    const find = (id: string) => listing.captures.find((each) => each.id === id);
-    const capture = find(wanted.capture) ?? listing.captures.at(-1);
-    if (!capture) {
-      this.#shown = "nothing";
-      fill(this.#toolbar);
-      this.#load(Promise.resolve(listing), () => [emptyState(listing)]);
-      return;
+    const named = this.address.read(listing);
+    const choice = isEmpty(named) ? this.#opening : named;
+    const subject = subjectOf(listing, choice);
+    if (this.#outdated(this.#toolbar, [listing, subject])) {
+      fill(this.#toolbar, ...toolbar(this.source, listing, subject, choice, this.#choose));
     }
-    const baseline = wanted.baseline === capture.id ? undefined : find(wanted.baseline);
-    const several = capture.ranks.length > 1;
-    const rank = several && capture.ranks.some(({ id }) => id === wanted.rank) ? wanted.rank : "";
-    this.#choice = { capture: capture.id, rank, baseline: baseline?.id ?? "" };
+    this.#news.show(subject);
+    const bare = subject.kind === "nothing" || subject.kind === "missing";
+    const inputs = subject.kind === "job" ? [subject.job.id, subject.rank] : subject;
+    if (this.#outdated(this.#page, [inputs, bare && listing])) this.#open(listing, subject, choice);
+    if (subject.kind === "job") this.#jobPage?.follow(listing, subject.job);
+    if (subject.kind === "capture") this.#capturePage.follow(listing, subject.capture);
+  }
 
-    const focused = document.activeElement?.id;
-    const choose = (next: Partial<Choice>) => this.#choose(next);
-    fill(this.#toolbar, ...toolbar(this.source, listing, capture, this.#choice, choose));
-    if (focused) document.getElementById(focused)?.focus();
-
-    const siblings = listing.captures.filter((each) => each.run === capture.run);
-    fill(this.#history, siblings.length > 1 && historyCard(siblings, capture));
-    const shown = JSON.stringify([capture, rank, baseline]);
-    if (shown === this.#shown) return;
-    this.#shown = shown;
+  #open(listing: Listing, subject: Subject, choice: Choice): void {
     hideHelp();
-    if (Object.keys(change).length > 0) scrollTo(0, 0);
-    if (baseline) this.#compare(baseline, capture, rank);
-    else this.#show(capture, rank);
-  }
-
-  #show(capture: Capture, rank: string): void {
-    const { source } = this;
-    const selection = { capture: capture.id, rank };
-    const fetchWindow = (start: number, end: number) => source.timeline(selection, start, end);
-    const chooseRank = (id: string) => this.#choose({ rank: id });
-    const panels = (summary: Summary) => [
-      overview(capture, who(capture, rank), summary, () => source.diagnosis(selection)),
-      bandwidthCard(summary, fetchWindow),
-      this.#history,
-      summary.ranks.length > 0 && ranksCard(summary.ranks, summary.timeline.end, chooseRank),
-      countsCard(summary.layers, 6),
-      patternCard(summary.pattern),
-      timeCard(summary.figures),
-      ...SIZE_KINDS.map((kind) => sizesCard(kind, summary.sizes)),
-      latencyCard(summary.latencies),
-      mountsCard(summary.mounts),
-      summary.diagnosis && opsCard(source.ops(selection)),
-      summary.s3 && s3Card(summary.s3),
-      summary.s3 && requestLatencyCard(summary.latencies),
-      summary.diagnosis && filesCard(source, selection),
-    ];
-    this.#load(source.summary(selection, true), (summary) => {
-      if (!summary.diagnosis) queueMicrotask(() => this.#load(source.summary(selection), panels));
-      return panels(summary);
-    });
-  }
-
-  /** One rank is set against the rank of the same name, if the baseline has one. */
-  #compare(baseline: Capture, capture: Capture, rank: string): void {
-    const side = async (of: Capture, id: string): Promise<Side> => ({
-      label: `${captureLabel(of)} · ${who(of, id)}`,
-      summary: await this.source.summary({ capture: of.id, rank: id }),
-      diagnosis: await this.source.diagnosis({ capture: of.id, rank: id }),
-    });
-    const label = capture.ranks.find(({ id }) => id === rank)?.label;
-    const twin = baseline.ranks.length > 1 && baseline.ranks.find((each) => each.label === label);
-    const sides = Promise.all([side(baseline, twin ? twin.id : ""), side(capture, rank)]);
-    this.#load(sides, ([before, after]) => comparison(before, after));
+    scrollTo(0, 0);
+    this.#jobPage = undefined;
+    const now = (page: HTMLElement) => this.#load(Promise.resolve(), () => [page]);
+    if (subject.kind === "nothing") {
+      now(emptyPage(listing));
+    } else if (subject.kind === "missing") {
+      now(missingPage(subject.what, newest(listing), this.#choose));
+    } else if (subject.kind === "job") {
+      this.#jobPage = new JobPage(this.source, this.#load, this.#choose, subject.rank);
+    } else if (subject.comparison) {
+      const swap = () => this.#choose({ ...choice, swapped: !choice.swapped });
+      const label = subject.capture.ranks.find(({ id }) => id === subject.rank)?.label;
+      this.#load(comparisonPage(this.source, subject.comparison, label, swap), (page) => page);
+    } else {
+      this.#capturePage.open(subject.capture, subject.rank);
+    }
   }
 }

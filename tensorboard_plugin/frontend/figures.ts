@@ -1,7 +1,7 @@
 /** What each figure is called, what it means and how it is written, wherever it appears. */
 
-import { bytes, count, type Format, percent, rate, seconds } from "./format";
-import type { Figures, S3 } from "./sources/protocol";
+import { bytes, count, type Format, orDash, percent, rate, seconds } from "./format";
+import type { Events, Figures, JobFigures, S3 } from "./sources/protocol";
 
 export interface Meaning {
   label: string;
@@ -9,18 +9,43 @@ export interface Meaning {
   format: Format;
   /** Absent where a change is neither good nor bad by itself. */
   better?: "higher" | "lower";
+  /** It is exact only if every single call was kept. */
+  needsCalls?: boolean;
+}
+
+export function isEstimate({ needsCalls }: Meaning, events: Events): boolean {
+  return Boolean(needsCalls) && events !== "all";
+}
+
+export function written(meaning: Meaning, value: number | null, events: Events = "all"): string {
+  const mark = value !== null && isEstimate(meaning, events) ? "≈ " : "";
+  return mark + orDash(meaning.format, value);
 }
 
 export const FIGURES: Record<keyof Figures, Meaning> = {
+  delay_seconds: {
+    label: "Delay",
+    help: "Wall-clock time in which I/O held the job up. I/O that prefetching hides does not count. For several ranks it is their mean.",
+    format: seconds,
+    better: "lower",
+    needsCalls: true,
+  },
+  delay_share: {
+    label: "Delay share",
+    help: "Delay as a share of the time that was recorded.",
+    format: percent,
+    better: "lower",
+    needsCalls: true,
+  },
   read_bandwidth: {
     label: "Read bandwidth",
-    help: "Bytes read, divided by the length of the capture. It is what the job got, not what the storage could give.",
+    help: "Bytes read, divided by the time that was recorded. It is what the job got, not what the storage could give.",
     format: rate,
     better: "higher",
   },
   write_bandwidth: {
     label: "Write bandwidth",
-    help: "Bytes written, divided by the length of the capture.",
+    help: "Bytes written, divided by the time that was recorded.",
     format: rate,
   },
   bytes_read: {
@@ -40,19 +65,21 @@ export const FIGURES: Record<keyof Figures, Meaning> = {
   },
   seconds: {
     label: "Duration",
-    help: "The length of the capture, by the wall clock.",
+    help: "The time that was recorded, by the wall clock.",
     format: seconds,
   },
   busy_seconds: {
     label: "Busy time",
-    help: "Wall-clock time in which at least one thread was in an I/O call. Eight threads that wait through the same second make 1 s. Ranks are added up.",
+    help: "Wall-clock time in which at least one thread was in an I/O call. Eight threads that wait through the same second make 1 s. For several ranks it is their mean.",
     format: seconds,
     better: "lower",
+    needsCalls: true,
   },
   busy_share: {
     label: "Busy share",
     help: "Busy time as a share of the capture.",
     format: percent,
+    needsCalls: true,
   },
   thread_seconds: {
     label: "Thread time",
@@ -88,6 +115,28 @@ export const FIGURES: Record<keyof Figures, Meaning> = {
     better: "lower",
   },
 };
+
+const MOST_DELAYED = "For several ranks it is that of the most delayed, which holds up the rest.";
+
+export const JOB_FIGURES = {
+  seconds: { ...FIGURES.seconds, help: "The whole of fit, or of the script, by the wall clock." },
+  delay_seconds: {
+    ...FIGURES.delay_seconds,
+    help: `The time that fast storage would have saved. ${MOST_DELAYED}`,
+  },
+  input_wait_seconds: {
+    label: "Waiting for input",
+    help: `Time spent waiting for tf.data's next batch, whether for I/O or for preprocessing. ${MOST_DELAYED}`,
+    format: seconds,
+  },
+  busy_seconds: {
+    ...FIGURES.busy_seconds,
+    help: `Wall-clock time in which at least one I/O call was in progress. ${MOST_DELAYED}`,
+  },
+  read_bandwidth: FIGURES.read_bandwidth,
+  bytes_read: FIGURES.bytes_read,
+  bytes_written: FIGURES.bytes_written,
+} satisfies Partial<Record<keyof JobFigures, Meaning>>;
 
 export const S3_FIGURES: Record<keyof S3, Meaning> = {
   requests: {

@@ -1,34 +1,57 @@
-/** Numbers as text, always with their unit. Sizes are binary and rates decimal, as in the report. */
+/** Numbers as text, to the digit as the report's tf_darshan/_units.py writes them. */
 
 export type Format = (value: number) => string;
 
-const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const compact = new Intl.NumberFormat("en-US", { notation: "compact" });
-
-function decimal(value: number): string {
-  return (value >= 100 ? whole : threeDigits).format(value);
+/** Rounds a half as Python does. */
+function rounding(options: Intl.NumberFormatOptions): Format {
+  return new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format;
 }
 
-function scaled(base: number, units: readonly string[]): Format {
-  return (value) => {
-    let power = 0;
-    while (power < units.length - 1 && value >= base ** (power + 1)) power++;
-    return `${decimal(value / base ** power)} ${units[power]}`;
-  };
+const threeDigits = rounding({ maximumSignificantDigits: 3 });
+const padded = rounding({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const whole = rounding({ maximumFractionDigits: 0 });
+
+/** The value in the first unit in which it does not round up to `base`. */
+function scale(value: number, base: number, units: readonly string[]) {
+  let [amount, power] = [value, 0];
+  for (; power < units.length - 1 && amount >= base - 0.5; power++) amount /= base;
+  return { amount, power, unit: units[power] };
 }
 
-export const count: Format = (value) => whole.format(value);
-export const shortCount: Format = (value) => compact.format(value);
-export const bytes = scaled(1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
-export const rate = scaled(1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
-export const ratio: Format = (value) => `${threeDigits.format(value)}×`;
+function decimal(value: number, units: readonly string[]): string {
+  const { amount, power, unit } = scale(value, 1000, units);
+  return `${(power === 0 || amount >= 100 ? whole : padded)(amount)} ${unit}`;
+}
 
-const fromNanoseconds = scaled(1000, ["ns", "µs", "ms", "s"]);
-export const seconds: Format = (value) => (value === 0 ? "0 s" : fromNanoseconds(value * 1e9));
+export const count = whole;
+export const shortCount = rounding({ notation: "compact" });
+export const ratio: Format = (value) => `${threeDigits(value)}×`;
+export const rate: Format = (value) => decimal(value, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
+
+export const bytes: Format = (value) => {
+  const { amount, unit } = scale(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+  return `${amount >= 100 ? whole(amount).replace(",", "") : threeDigits(amount)} ${unit}`;
+};
+
+export const seconds: Format = (value) => {
+  if (value === 0) return "0 s";
+  return value < 1e-6 ? `${whole(value * 1e9)} ns` : decimal(value * 1e6, ["µs", "ms", "s"]);
+};
+
+/** For round numbers, such as those on an axis. */
+export function withoutZeros(text: string): string {
+  return text.replace(/(\.\d*?)0+(?= )/, "$1").replace(". ", " ");
+}
+
+/** From this many seconds on, a time axis reads like a clock. */
+export const CLOCK_SPAN = 600;
 
 /** A point on a time axis, with enough digits to tell it from its neighbours in a window of `span`. */
 export function instant(value: number, span: number): string {
+  if (span >= CLOCK_SPAN) {
+    const minutes = new Date(Math.round(value) * 1000).toISOString().slice(14, 19);
+    return `${Math.floor(Math.round(value) / 3600)}:${minutes}`;
+  }
   const digits = Math.max(0, Math.min(9, 2 - Math.floor(Math.log10(span))));
   return `${Number(value.toFixed(digits))} s`;
 }
@@ -37,7 +60,7 @@ export function instant(value: number, span: number): string {
 export const percent: Format = (share) => {
   if (share > 0 && share < 0.005) return "<1%";
   if (share < 1 && share >= 0.995) return ">99%";
-  return `${whole.format(share * 100)}%`;
+  return `${whole(share * 100)}%`;
 };
 
 export function date(epochSeconds: number): string {

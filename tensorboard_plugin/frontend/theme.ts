@@ -48,6 +48,7 @@ export function installTheme(): void {
 }
 
 export type Color =
+  | "window"
   | "read"
   | "write"
   | "metadata"

@@ -4,6 +4,8 @@
  * nothing.
  */
 
+import { letBackLeave } from "./navigation/xprof_history";
+
 const TOOL_ELEMENT = "input-pipeline";
 const TOOL_TAG = "input_pipeline_analyzer";
 
@@ -31,5 +33,4 @@ new PerformanceObserver((list) => {
   for (const entry of list.getEntries()) follow(new URL(entry.name));
 }).observe({ type: "resource", buffered: true });
 new MutationObserver(place).observe(document.documentElement, { childList: true, subtree: true });
-
-export {};
+letBackLeave();

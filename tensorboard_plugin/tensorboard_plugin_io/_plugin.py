@@ -1,4 +1,4 @@
-"""The plugin's routes. A request names captures and ranks by id, and never a file to open."""
+"""The plugin's routes. A request names jobs, captures and ranks by id, and never a file to open."""
 
 from __future__ import annotations
 
@@ -41,6 +41,8 @@ class IoPlugin(base_plugin.TBPlugin):
         self._on_s3 = scheme_of(context.logdir) in S3_SCHEMES
         self._trace_viewer = False
         self._catalog = Catalog(_log_folders(context))
+        # A diagnosis may read many profiles, and must not hold up the other views.
+        self._diagnosing = threading.Lock()
         self._latest_files: tuple[list[StoredProfile], pa.Table] | None = None
 
     def is_active(self) -> bool:
@@ -73,8 +75,8 @@ class IoPlugin(base_plugin.TBPlugin):
             "/tab.js": lambda request: _script(request, "tab"),
             "/xprof_hook.js": lambda request: _script(request, "xprof_hook"),
             "/captures": self._captures,
-            # This one may read many profiles, and must not hold up the others.
-            "/diagnosis": self._selecting(self._diagnosis, threading.Lock()),
+            "/job": self._job,
+            "/diagnosis": self._selecting(self._diagnosis, self._diagnosing),
             **{route: self._selecting(view, work) for route, view in of_selection.items()},
         }
         return {route: Request.application(handler) for route, handler in routes.items()}
@@ -102,6 +104,20 @@ class IoPlugin(base_plugin.TBPlugin):
 
     def _captures(self, request: Request) -> Response:
         return _json(request, self._catalog.scan(trace_viewer=self._trace_viewer))
+
+    def _job(self, request: Request) -> Response:
+        try:
+            job = self._catalog.select_job(
+                request.args.get("job", ""), request.args.get("rank", "")
+            )
+        except LookupError as error:
+            return _failure(request, error, 404)
+        if request.args.get("preview") == "true" and views.job_needs_preview(job):
+            return _json(request, views.job_view(job, self._catalog.captures, preview=True))
+        with self._diagnosing:
+            view = views.job_view(job, self._catalog.captures)
+            views.free_scratch_memory()
+        return _json(request, view)
 
     def _summary(self, request: Request, selection: Selection) -> Response:
         preview = request.args.get("preview") == "true" and views.needs_preview(selection)

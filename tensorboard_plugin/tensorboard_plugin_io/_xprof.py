@@ -17,7 +17,7 @@ _logger = logging.getLogger("tensorboard_plugin_io")
 
 
 def add_panel(profile_plugin: Any) -> None:
-    """Puts our panel into the Input Pipeline page, or leaves the page as it is and logs why."""
+    """Adds xprof_hook.ts, with our Input Pipeline panel, or leaves the page and logs why."""
     try:
         read = getattr(profile_plugin, _READER)
         if _BODY_END not in read(_PAGE):

@@ -1,6 +1,6 @@
 """A real TensorFlow job whose I/O is known to the byte. `conftest.py` runs two ranks of it.
 
-Usage: python -m tests.panels.job FOLDER RANK S3_URL
+Usage: python -m tests.panels.job FOLDER RANK S3_BUCKET_URL
 """
 
 import contextlib
@@ -17,7 +17,10 @@ STEPS, BLOCK_BYTES = 8, 65_536
 BLOCK_ORDER = (0, 1, 2, 4, 3, 6, 7, 5)
 CHECKPOINT_BYTES = 300_000
 OBJECT_BYTES = 3 << 20
+WORKERS_RUN = f"{WORKERS}/0 and 1 more"
 RANK_FILES = (10, 30)
+HOSTS = ("node-a", "node-b")
+FIT, FIT_CAPTURE = "fit", (3, 5)
 
 
 def small_paths(data):
@@ -38,13 +41,14 @@ def meet(folder, name, rank):
         time.sleep(0.02)
 
 
-def main(folder, rank, url):
+def main(folder, rank, bucket):
     import tensorflow as tf
 
     import tf_darshan
     import tf_s3e_filesystem  # noqa: F401
 
     data, logs = folder / "data", folder / "logs"
+    url = f"{bucket}/shard"
     tf_darshan.configure(engine="builtin", include=[str(data), url])
 
     @contextlib.contextmanager
@@ -52,15 +56,25 @@ def main(folder, rank, url):
         with tf.profiler.experimental.Profile(str(logs / run)):
             yield
 
-    def read_small(count):
+    def small(count):
         paths = tf.data.Dataset.from_tensor_slices([str(p) for p in small_paths(data)[:count]])
-        for _ in paths.map(tf.io.read_file):
+        return paths.map(tf.io.read_file)
+
+    def read_small(count):
+        for _ in small(count):
             pass
 
     meet(folder, "imported", rank)
     with capture(f"{WORKERS}/{rank}"):
         meet(folder, "capturing", rank)
         read_small(RANK_FILES[rank])
+
+    model = tf.keras.Sequential([tf.keras.Input([1]), tf.keras.layers.Dense(1)])
+    model.compile("sgd", "mse", run_eagerly=True)
+    rows = small(RANK_FILES[rank]).map(lambda text: ([tf.cast(text != "", tf.float32)], [1.0]))
+    callback = tf_darshan.Callback(f"{bucket}/logs/{FIT}", profile_batch=FIT_CAPTURE)
+    meet(folder, "compiled", rank)
+    model.fit(rows.batch(1), shuffle=False, verbose=0, callbacks=[callback])
     if rank:
         return
 

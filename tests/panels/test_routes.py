@@ -12,11 +12,11 @@ from werkzeug.test import Client
 
 from tensorboard_plugin_io import IoPluginLoader
 from tensorboard_plugin_io._xprof import add_panel
-from tests.analysis.synthetic import read_stored
+from tests.analysis.synthetic import Call, read_stored, write_counters, write_profile
 from tests.panels import job
 from tf_darshan._findings.examination import is_examined
 from tf_darshan._model.discovery import find_profile_files, read_profile
-from tf_darshan.views import _file_views, _views
+from tf_darshan.views import _file_views, _views, diagnosis_view
 from tf_darshan.views._captures import captures_of
 from tf_darshan.views._selection import Residents, Selection
 
@@ -66,6 +66,29 @@ def test_a_large_profile_is_previewed_until_its_trace_has_been_read(recorded, mo
     assert again == full
 
 
+def test_a_job_is_previewed_until_its_captures_have_been_read(tmp_path):
+    write_counters(tmp_path, series={"delay_seconds": [0.5] * 20})
+    write_profile(tmp_path, [Call("pread", "/d/a", 0, 1, 10)], start=5)
+    ask = routes(tmp_path)
+    (listed,) = ask("captures").json["jobs"]
+    preview, full, again = (
+        ask("job", job=listed["id"], preview=wish).json for wish in ("true", "false", "true")
+    )
+    assert "50%" in full["diagnosis"]["verdict"]
+    assert (preview, again) == (full | {"diagnosis": None}, full)
+
+
+def test_a_job_outlasts_a_damaged_capture_and_damaged_counters_get_a_message(tmp_path):
+    counters = write_counters(tmp_path, series={"delay_seconds": [0.5] * 20})
+    capture = write_profile(tmp_path, [Call("pread", "/d/a", 0, 1, 10)], start=5)
+    ask = routes(tmp_path)
+    (listed,) = ask("captures").json["jobs"]
+    capture.write_bytes(b"rewritten")
+    assert "50%" in ask("job", job=listed["id"]).json["diagnosis"]["verdict"]
+    counters.write_text("{")
+    assert any("counters are damaged" in each for each in ask("captures").json["problems"])
+
+
 def test_pages_of_rows_that_tie_hold_each_file_once(get):
     pages = [get("files", sort="size", offset=at, limit=7).json["rows"] for at in range(0, 49, 7)]
     assert len({row["path"] for page in pages for row in page}) == sum(map(len, pages)) == 40
@@ -81,6 +104,7 @@ def test_search_is_literal_and_ignores_case(get, search, matches):
     [
         ("summary", {"capture": "gone"}, 404, "capture is no longer"),
         ("summary", {"rank": "gone"}, 404, "rank is no longer"),
+        ("job", {"job": "gone"}, 404, "job is no longer"),
         ("timeline", {"start": "nan", "end": 1}, 400, "start must be a number"),
         ("timeline", {"start": 2, "end": 1}, 400, "end must be after start"),
         ("timeline", {"start": 0, "end": 1e-320}, 400, "end must be after start"),
@@ -134,7 +158,7 @@ def test_another_capture_that_cannot_be_read_is_no_evidence(recorded, tmp_path):
 def test_evidence_does_not_stay_in_memory(recorded):
     files = find_profile_files(recorded / "logs" / job.TRAIN)
     first, second = captures = captures_of([read_profile(file) for file in files])
-    _views.diagnosis_view(Selection(first, "", Residents()), captures)
+    diagnosis_view(Selection(first, "", Residents()), captures)
     assert is_examined(*second.profiles)
     assert not {"record", "trace"} & set(vars(*second.profiles))
 

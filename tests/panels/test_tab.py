@@ -9,32 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.panels import job
-from tests.panels.view import View, visit
-from tools.dashboard import TensorBoard
-
-WORKERS_RUN = f"{job.WORKERS}/0 and 1 more"
-
-
-@pytest.fixture(scope="module")
-def board(recorded, browser):
-    with TensorBoard(f"--logdir={recorded / 'logs'}", "--path_prefix=/some/prefix") as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def shell(browser, board):
-    with visit(browser, f"{board.url}#io") as view:
-        view.settle()
-        yield view
-
-
-@pytest.fixture
-def tab(shell):
-    """The tab as it opens. Only its frame is reloaded, since TensorBoard's own page is slow."""
-    (frame,) = (frame for frame in shell.page.frames if frame.url.endswith("name=io"))
-    frame.goto(frame.url)
-    shell.settle()
-    return shell
+from tests.panels.view import XPROF_FRAME, View, is_trace, visit
 
 
 @pytest.fixture
@@ -46,7 +21,7 @@ def small_files(tab):
 def test_lists_nested_runs_and_opens_on_the_newest_capture(tab):
     expect(tab.page.get_by_role("tab", name="I/O")).to_be_visible()
     runs = tab.menu("Run").locator("option")
-    expect(runs).to_have_text([job.TRAIN, job.REMOTE, WORKERS_RUN])
+    expect(runs).to_have_text([job.TRAIN, job.REMOTE, job.WORKERS_RUN])
     expect(tab.menu("Capture").locator("option:checked")).to_contain_text("#2")
     assert len(tab.numbers("Across captures")) == 2
 
@@ -161,7 +136,7 @@ def test_two_captures_side_by_side(tab):
 
 
 def test_ranks_together_and_alone(tab, recorded):
-    tab.choose("Run", label=WORKERS_RUN)
+    tab.choose("Run", label=job.WORKERS_RUN)
     expect(tab.figure("Files")).to_have_text("30")
     assert tab.rows("Operation counts")["POSIX"][1] == "80"
     ranks = {name.split(" on ")[0]: cells[:2] for name, cells in tab.rows("Ranks").items()}
@@ -221,7 +196,7 @@ def test_the_profile_plugin_gains_a_panel_and_links_lead_both_ways(browser, boar
     first = min((recorded / "logs" / job.TRAIN / "plugins/profile").iterdir()).name
     url = f"{board.url}?run={job.TRAIN}/{first}&tag=input_pipeline_analyzer#profile"
     with visit(browser, url) as tab:
-        xprof = tab.page.frame_locator('iframe[src$="name=profile"]')
+        xprof = tab.page.frame_locator(XPROF_FRAME)
         panel = View(tab.page, xprof.frame_locator("input-pipeline iframe"))
         expect(panel.figure("POSIX read bandwidth")).to_have_text(re.compile(r"[1-9].*B/s"))
         assert panel.rows("Operation counts")["POSIX"][:2] == ["40", "80"]
@@ -230,9 +205,6 @@ def test_the_profile_plugin_gains_a_panel_and_links_lead_both_ways(browser, boar
 
         panel.root.get_by_role("link", name="Open the I/O tab").click()
         expect(tab.figure("Files")).to_have_text("40")
-
-        def is_trace(response):
-            return "/profile/data?" in response.url and "trace_viewer" in response.url
 
         with tab.page.expect_response(is_trace) as trace:
             tab.root.get_by_role("link", name="Trace Viewer").click()

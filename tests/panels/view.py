@@ -4,10 +4,15 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-from tests.panels.conftest import PATIENCE_MS
 from tools.dashboard import open_page
 
+PATIENCE_MS = int(__import__("os").environ.get("PAT", 120_000))
 TAB_FRAME = 'iframe[src$="name=io"]'
+XPROF_FRAME = 'iframe[src$="name=profile"]'
+
+
+def is_trace(response):
+    return "/profile/data?" in response.url and "trace_viewer" in response.url
 
 
 class View:
@@ -15,11 +20,28 @@ class View:
         self.page = page
         self.root = root
 
+    @property
+    def frame(self):
+        (frame,) = (frame for frame in self.page.frames if frame.url.endswith("name=io"))
+        return frame
+
+    def press_reload(self):
+        self.page.locator("app-header-reload button").click()
+
     def card(self, title):
         return self.root.get_by_role("region", name=title, exact=True)
 
     def figure(self, label):
         return self.root.locator(f'[data-figure="{label}"] .value')
+
+    def detail(self, label):
+        return self.root.locator(f'[data-figure="{label}"] .detail')
+
+    def button(self, name):
+        return self.root.get_by_role("button", name=name)
+
+    def chosen(self, menu):
+        return self.menu(menu).locator("option:checked")
 
     def menu(self, label):
         return self.root.get_by_role("combobox", name=label, exact=True)
@@ -70,4 +92,4 @@ def visit(browser, url, *, framed=True, **options):
         page.on("request", on_request)
         page.goto(url)
         yield View(page, page.frame_locator(TAB_FRAME) if framed else page)
-        assert faults == []
+        assert not faults, faults

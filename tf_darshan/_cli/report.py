@@ -39,7 +39,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(json_report(folder), indent=2))
     elif arguments.html is not None:
-        page = html_report(folder.profiles, problems=folder.problems).encode()
+        under = arguments.under and storage.normalize(arguments.under)
+        page = html_report(folder, under=under).encode()
         if arguments.html == "-":
             sys.stdout.buffer.write(page)
         else:

@@ -8,9 +8,15 @@ from importlib import resources
 
 import numpy as np
 
+from tf_darshan._counters import Counters
+from tf_darshan._model.discovery import LogFolder
 from tf_darshan._model.stored import StoredProfile
 from tf_darshan.views import _file_views, _views
-from tf_darshan.views._captures import Capture, Json, captures_of, listing, profile_id
+from tf_darshan.views._captures import Capture, Json, captures_of
+from tf_darshan.views._diagnoses import diagnosis_view
+from tf_darshan.views._job_views import job_view, narrowed
+from tf_darshan.views._listing import job_id, listing
+from tf_darshan.views._ranks import id_of
 from tf_darshan.views._selection import Residents, Selection
 
 # Shared out among the views, these keep a report to a few megabytes.
@@ -33,27 +39,35 @@ _PAGE = """<!doctype html>
 """
 
 
-def html_report(profiles: Sequence[StoredProfile], *, problems: Sequence[str] = ()) -> str:
-    """The whole page. `problems` are messages about profiles that could not be read."""
-    captures = captures_of(profiles)
-    ranks = [
-        (capture, profile_id(profile))
-        for capture in reversed(captures)
-        for profile in capture.profiles
-        if len(capture.profiles) > 1
-    ]
-    chosen = [(capture, "") for capture in captures] + ranks[:_RANK_VIEWS]
+def html_report(folder: LogFolder, *, under: str | None = None) -> str:
+    """The whole page. `under` is the path to which the profiles were narrowed."""
+    captures, jobs = captures_of(folder.profiles), [job for job in folder.jobs if job.counters]
+    chosen = _choices([capture.profiles for capture in captures])
     residents = Residents()
-    views = [
-        {"capture": capture.id, "rank": rank}
-        | _view(Selection(capture, rank, residents), captures, share=1 / len(chosen))
-        for capture, rank in chosen
-    ]
-    report = {"listing": listing(captures, problems), "views": views}
+    report = {
+        "listing": listing(jobs, captures, folder.problems, under=under),
+        "views": [
+            {"capture": captures[i].id, "rank": rank}
+            | _view(Selection(captures[i], rank, residents), captures, share=1 / len(chosen))
+            for i, rank in chosen
+        ],
+        "jobs": [
+            {"job": job_id(jobs[i]), "rank": rank}
+            | {"summary": job_view(narrowed(jobs[i], rank), captures)}
+            for i, rank in _choices([job.counters for job in jobs])
+        ],
+    }
     # With no "<" left in it, no file's name can end the element that holds the data.
     data = json.dumps(report, allow_nan=False, separators=(",", ":")).replace("<", r"\u003c")
     script = (resources.files(__package__) / "report.js").read_text(encoding="utf-8")
     return _PAGE.format(data=data, script=script)
+
+
+def _choices(groups: Sequence[Sequence[StoredProfile | Counters]]) -> list[tuple[int, str]]:
+    """Each group's index with "" for all its ranks, and with single ranks' ids, newest first."""
+    several = [i for i in reversed(range(len(groups))) if len(groups[i]) > 1]
+    singles = [(i, id_of(rank)) for i in several for rank in groups[i]]
+    return [(i, "") for i in range(len(groups))] + singles[:_RANK_VIEWS]
 
 
 def _view(selection: Selection, captures: Sequence[Capture], *, share: float) -> Json:
@@ -67,7 +81,7 @@ def _view(selection: Selection, captures: Sequence[Capture], *, share: float) ->
     accesses = _file_views.accesses_views(selection, paths, most)
     return {
         "summary": _views.summary_view(selection)
-        | {"diagnosis": _views.diagnosis_view(selection, captures)},
+        | {"diagnosis": diagnosis_view(selection, captures)},
         "fine_timeline": _views.timeline_view(selection, 0, selection.seconds, _FINE_BINS),
         "ops": _views.ops_view(selection),
         "files": rows,

@@ -1,16 +1,23 @@
-"""The profiles below TensorBoard's log folders, each read once for each version of its file."""
+"""The jobs and captures below TensorBoard's log folders. Each version of a file is read once."""
 
 from __future__ import annotations
 
 import dataclasses
 import posixpath
 import threading
+import time
 from collections.abc import Mapping
 
-from tf_darshan._model.discovery import ProfileFile, find_profile_files, read_profile
+from tf_darshan._counters import Counters
+from tf_darshan._model.discovery import ProfileFile, find_profile_files, read_counters, read_profile
+from tf_darshan._model.jobs import Job, jobs_of
 from tf_darshan._model.stored import ProfileError, StoredProfile
-from tf_darshan.views._captures import Capture, Json, captures_of, listing
+from tf_darshan.views._captures import Capture, Json, captures_of
+from tf_darshan.views._job_views import narrowed
+from tf_darshan.views._listing import job_id, listing
 from tf_darshan.views._selection import Residents, Selection, free_scratch_memory
+
+_Content = StoredProfile | Counters | None  # None: a profile recorded without the tracer.
 
 
 class Catalog:
@@ -19,9 +26,8 @@ class Catalog:
         self._folders = folders
         self._residents = Residents()
         self._lock = threading.Lock()
-        self._read: dict[
-            ProfileFile, StoredProfile | None
-        ] = {}  # None: recorded without the tracer.
+        self._read: dict[ProfileFile, _Content] = {}
+        self._jobs: dict[str, Job] = {}
         self._captures: dict[str, Capture] = {}
 
     @property
@@ -34,7 +40,7 @@ class Catalog:
         return bool(self._read or self._find()[0])
 
     def scan(self, *, trace_viewer: bool) -> Json:
-        """Looks for new and changed profiles, and lists all."""
+        """Looks for new and changed files, and lists all."""
         with self._lock:
             files, problems = self._find()
             read = {}
@@ -44,13 +50,14 @@ class Catalog:
                 except ProfileError as error:  # Not remembered: the cause may pass.
                     problems.append(str(error))
             if read != self._read:
-                known = {capture: capture for capture in self._captures.values()}
-                found = captures_of([profile for profile in read.values() if profile])
-                self._captures = {capture.id: known.get(capture, capture) for capture in found}
-                self._read = read
-            without_io = sum(profile is None for profile in read.values())
+                self._group(read)
             return listing(
-                self.captures, problems, without_io=without_io, trace_viewer=trace_viewer
+                list(self._jobs.values()),
+                self.captures,
+                problems,
+                now=time.time(),
+                without_io=sum(content is None for content in read.values()),
+                trace_viewer=trace_viewer,
             )
 
     def select(self, capture: str, rank: str) -> Selection:
@@ -62,11 +69,28 @@ class Catalog:
             raise LookupError("That capture is no longer in the log folder.")
         return Selection(found, rank, self._residents)
 
+    def select_job(self, job: str, rank: str) -> Job:
+        """As `select`."""
+        if job not in self._jobs:
+            self.scan(trace_viewer=False)
+        found = self._jobs.get(job)
+        if not found:
+            raise LookupError("That job is no longer in the log folder.")
+        return narrowed(found, rank)
+
+    def _group(self, read: dict[ProfileFile, _Content]) -> None:
+        profiles = [each for each in read.values() if isinstance(each, StoredProfile)]
+        counters = [each for each in read.values() if isinstance(each, Counters)]
+        known = {capture: capture for capture in self._captures.values()}
+        self._captures = {each.id: known.get(each, each) for each in captures_of(profiles)}
+        self._jobs = {job_id(job): job for job in jobs_of(counters, profiles) if job.counters}
+        self._read = read
+
     def _find(self) -> tuple[list[ProfileFile], list[str]]:
         files, problems = [], []
         for folder, prefix in self._folders.items():
             try:
-                for file in find_profile_files(folder, confine=True):
+                for file in find_profile_files(folder, confine=True, counters=True):
                     run = posixpath.normpath(posixpath.join(prefix, file.run))
                     files.append(dataclasses.replace(file, run=run))
             except FileNotFoundError:
@@ -75,7 +99,9 @@ class Catalog:
                 problems.append(f"Cannot list {folder}: {error.strerror or error}")
         return files, problems
 
-    def _open(self, file: ProfileFile) -> StoredProfile | None:
+    def _open(self, file: ProfileFile) -> _Content:
+        if file.is_counters:
+            return read_counters(file)
         profile = read_profile(file)
         if profile:
             _ = profile.summary  # Made while the tables are at hand; it outlasts them.

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from tf_darshan._model.columns import RunningTable, merged_by
+from tf_darshan._model.columns import RunningTable, merged_by, numbers
 from tf_darshan._model.timeline import Timeline
 from tf_darshan.views._captures import Json
 from tf_darshan.views._selection import Selection
@@ -63,8 +63,12 @@ def accesses_views(
     """The reads and writes of each of `paths`, from one pass over the events."""
     wanted = pa.array(paths, pa.string())
     found = []
+    counted = np.zeros(len(paths) + 1, np.int64)  # The last is for all other files.
     for profile in selection.one_at_a_time():
         places = pc.index_in(profile.files["path"], wanted).fill_null(-1).to_numpy()
+        np.add.at(
+            counted, places, numbers(profile.files, "reads") + numbers(profile.files, "writes")
+        )
         timeline = Timeline(profile.record)
         transfers = timeline.select(categories=["read", "write"]) & (timeline.offsets >= 0)
         rows = np.flatnonzero(timeline.of_files(places >= 0) & transfers)
@@ -76,7 +80,10 @@ def accesses_views(
     calls = np.concatenate(found, dtype=np.float64)
     calls = calls[np.lexsort((calls[:, 2], calls[:, 0]))]
     bounds = np.searchsorted(calls[:, 0], np.arange(len(paths) + 1))
-    return [_sample(calls[bounds[i] : bounds[i + 1], 1:], most) for i in range(len(paths))]
+    return [
+        {"counted": int(counted[i]), **_sample(calls[bounds[i] : bounds[i + 1], 1:], most)}
+        for i in range(len(paths))
+    ]
 
 
 def _sample(calls: NDArray[np.float64], most: int) -> Json:

@@ -10,7 +10,8 @@ import pyarrow as pa
 from tf_darshan import _heap
 from tf_darshan._findings.examination import examine, is_examined
 from tf_darshan._model.stored import StoredProfile
-from tf_darshan.views._captures import Capture, profile_id
+from tf_darshan.views._captures import Capture
+from tf_darshan.views._ranks import chosen
 
 # About one profile of 128,000 files and a million events; the latest stays, whatever its size.
 _RESIDENT_RECORD_BYTES = 128 << 20
@@ -57,9 +58,7 @@ class Selection:
 
     def __init__(self, capture: Capture, rank: str, residents: Residents) -> None:
         self.capture = capture
-        self.profiles = [p for p in capture.profiles if rank in ("", profile_id(p))]
-        if not self.profiles:
-            raise LookupError("That rank is no longer in the log folder.")
+        self.profiles = chosen(capture.profiles, rank)
         self.residents = residents
         self._origin = min(profile.start_time for profile in self.profiles)
         self.seconds = max(self.delay(profile) + profile.seconds for profile in self.profiles)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tf_darshan._counters import Counters
 from tf_darshan._findings import diagnose
 from tf_darshan._findings.examination import examine, is_examined
 from tf_darshan._model import grouping
 from tf_darshan._model.bandwidth import bandwidth
-from tf_darshan._model.stored import ProfileError, StoredProfile
+from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
 from tf_darshan._model.waiting import Waiting
-from tf_darshan.views._captures import Capture, Json, profile_id
+from tf_darshan.views._captures import Json
+from tf_darshan.views._diagnoses import described
+from tf_darshan.views._ranks import id_of
 from tf_darshan.views._selection import Selection
 
 TIMELINE_BINS = 180
@@ -24,8 +26,6 @@ _HEATMAP_BINS = 60  # Divides TIMELINE_BINS.
 _PREVIEW_FROM_EVENTS = 100_000
 _MOST_STEPS = 500
 _MOST_NOTES = 5
-_MOST_EVIDENCE = 64  # Profiles of other captures, the nearest in time.
-_FINDING_FIELDS = ("id", "title", "evidence", "advice", "change", "seconds")
 _LAYER_COUNTERS = ("opens", "reads", "writes", "seeks", "stats", "bytes_read", "bytes_written")
 _S3_COUNTERS = (
     *("requests", "retries", "stalls", "stall_seconds", "cache_hits", "cache_bytes"),
@@ -49,22 +49,22 @@ def summary_view(selection: Selection, *, preview: bool = False) -> Json:
     the diagnosis, the steps and the wait for input.
     """
     profiles = selection.profiles
-    rates = {}
+    rates, events = {}, {}
     for profile in selection.one_at_a_time():
         rates[profile] = _rates(selection, profile, 0, selection.seconds, TIMELINE_BINS)
+        events[profile] = _events(profile)
         if not preview:
             _ = examine(profile), profile.steps  # Made while the tables are at hand.
     summary = grouping.summarize(profiles)
     steps = [] if preview else _steps(selection, 0, selection.seconds)
-    notes = list(dict.fromkeys(note for profile in profiles for note in profile.warnings))
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = ["Single ranks have further notes."]
+    ranks = [_rank(selection, p, rates[p], events[p]) for p in profiles if len(profiles) > 1]
     return {
-        "diagnosis": None if preview else _diagnosis(profiles, ()),
-        "notes": notes,
+        "diagnosis": None if preview else described(diagnose(profiles)),
+        "notes": notes_of(profiles),
+        "events": _least(events.values()),
         "engine": ", ".join(dict.fromkeys(profile.engine for profile in profiles)),
         "engine_reason": profiles[0].engine_reason,
-        "figures": _figures(summary, None if preview else grouping.waiting(profiles)),
+        "figures": _figures(profiles, summary, None if preview else grouping.waiting(profiles)),
         "timeline": _timeline(0, selection.seconds, list(rates.values()), steps),
         "layers": _layers(summary),
         "sizes": _sizes(summary),
@@ -72,26 +72,8 @@ def summary_view(selection: Selection, *, preview: bool = False) -> Json:
         "pattern": summary.read_pattern,
         "mounts": [_mount(row) for row in summary.mounts.to_pylist()],
         "s3": {name: summary.s3[name] for name in _S3_COUNTERS} if _used_s3(summary) else None,
-        "ranks": [_rank(selection, p, rates[p]) for p in profiles] if len(profiles) > 1 else [],
+        "ranks": ranks,
     }
-
-
-def diagnosis_view(selection: Selection, captures: Sequence[Capture]) -> Json:
-    """The verdict and the findings again, with other ranks and captures as evidence."""
-    places = {(profile.host, profile.rank) for profile in selection.profiles}
-    began = selection.profiles[0].start_time
-    alike = [p for capture in captures for p in capture.profiles if (p.host, p.rank) in places]
-    alike.sort(key=lambda profile: abs(profile.start_time - began))
-    for profile in selection.profiles:
-        selection.residents.examine(profile)
-    evidence = []
-    for profile in (*selection.capture.profiles, *alike[:_MOST_EVIDENCE]):
-        with contextlib.suppress(ProfileError):  # One that cannot be read is no evidence.
-            if not is_examined(profile):
-                examine(profile)
-                profile.release()
-            evidence.append(profile)
-    return _diagnosis(selection.profiles, evidence)
 
 
 def timeline_view(selection: Selection, start: float, end: float, bins: int) -> Json:
@@ -118,7 +100,8 @@ def posix_view(selection: Selection) -> Json:
     summary = grouping.summarize(selection.profiles)
     seconds = summary.seconds or 1
     return {
-        "figures": _figures(summary, None),
+        "events": _least(map(_events, selection.one_at_a_time())),
+        "figures": _figures(selection.profiles, summary, None),
         "layers": _layers(summary),
         "sizes": _sizes(summary),
         "posix_read_bandwidth": summary.posix["bytes_read"] / seconds,
@@ -126,20 +109,37 @@ def posix_view(selection: Selection) -> Json:
     }
 
 
-def _diagnosis(profiles: Sequence[StoredProfile], evidence: Sequence[StoredProfile]) -> Json:
-    diagnosis = diagnose(profiles, others=evidence)
-    findings = [{name: getattr(f, name) for name in _FINDING_FIELDS} for f in diagnosis.findings]
-    return {"verdict": diagnosis.verdict, "findings": findings}
+def notes_of(ranks: Sequence[StoredProfile | Counters]) -> list[str]:
+    notes = list(dict.fromkeys(note for rank in ranks for note in rank.warnings))
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = ["Single ranks have further notes."]
+    return notes
 
 
-def _figures(summary: Summary, waiting: Waiting | None) -> Json:
+def _events(profile: StoredProfile) -> str:
+    return "off" if not profile.record.timeline else "cut" if profile.dropped_events else "all"
+
+
+def _least(events: Iterable[str]) -> str:
+    return min(events, key=("off", "cut", "all").index)
+
+
+def _figures(profiles: Sequence[StoredProfile], summary: Summary, waiting: Waiting | None) -> Json:
+    """As in the text report, times by the wall clock are the mean of the ranks."""
+
+    def share(seconds: float) -> float:
+        return min(1.0, seconds / (summary.process_seconds or 1))
+
     names = (
         *("seconds", "files", "bytes_read", "bytes_written", "read_bandwidth", "write_bandwidth"),
-        *("busy_seconds", "thread_seconds", "read_seconds", "write_seconds", "meta_seconds"),
+        *("thread_seconds", "read_seconds", "write_seconds", "meta_seconds"),
     )
     return {
         **{name: getattr(summary, name) for name in names},
-        "busy_share": summary.busy_seconds / (summary.process_seconds or 1),
+        "busy_seconds": summary.busy_seconds / len(profiles),
+        "busy_share": share(summary.busy_seconds),
+        "delay_seconds": waiting.delay_seconds / len(profiles) if waiting else None,
+        "delay_share": share(waiting.delay_seconds) if waiting else None,
         "input_wait": waiting.input_wait_share if waiting else None,
         "step_seconds": waiting.step_seconds / waiting.steps if waiting and waiting.steps else None,
     }
@@ -208,11 +208,12 @@ def _used_s3(summary: Summary) -> bool:
     return any(summary.s3[name] for name in _S3_COUNTERS)
 
 
-def _rank(selection: Selection, profile: StoredProfile, rates: Rates) -> Json:
+def _rank(selection: Selection, profile: StoredProfile, rates: Rates, events: str) -> Json:
     activity = rates.sum(axis=0).reshape(_HEATMAP_BINS, -1).mean(axis=1)
     return {
-        "id": profile_id(profile),
+        "id": id_of(profile),
         "label": selection.capture.labels[profile],
-        "figures": _figures(profile.summary, profile.waiting),
+        "events": events,
+        "figures": _figures([profile], profile.summary, profile.waiting),
         "activity": activity.round().astype(np.int64).tolist(),
     }

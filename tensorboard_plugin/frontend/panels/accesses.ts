@@ -1,15 +1,16 @@
 /** One file's offsets over time. */
 
 import type { LineSeriesOption } from "echarts/charts";
+import { whyCallsAreMissing } from "../events";
 import { bytes, count, instant, plural, seconds } from "../format";
-import type { Access, Accesses } from "../sources/protocol";
+import type { Access, Accesses, Events } from "../sources/protocol";
 import { color } from "../theme";
 import { blank } from "../widgets/card";
 import { chart, tooltipContent, valueAxis } from "../widgets/chart";
 import { type Child, element } from "../widgets/element";
 import { numbersToggle } from "../widgets/numbers_toggle";
 import { type Column, numberColumn, table } from "../widgets/table";
-import { timeAxis } from "./bandwidth";
+import { timeAxis } from "../widgets/time_series";
 
 const POINTS_PER_ACCESS = 3;
 
@@ -68,11 +69,13 @@ function numbers({ reads, writes }: Accesses): HTMLElement {
   return table(columns, rows);
 }
 
-export function accessesPanel(path: string, accesses: Accesses): Child[] {
-  const { calls, reads, writes } = accesses;
+export function accessesPanel(path: string, accesses: Accesses, events: Events): Child[] {
+  const { counted, calls, reads, writes } = accesses;
   const all = [...reads, ...writes];
   const title = element("h3", {}, `Offsets over time: ${path}`);
-  if (all.length === 0) return [title, blank("The timeline holds no read or write of this file.")];
+  const missing = counted > calls && whyCallsAreMissing(events);
+  if (counted === 0) return [title, blank("This capture did not read or write this file.")];
+  if (all.length === 0) return [title, blank(missing || "The calls on this file have no offsets.")];
   const start = Math.min(...all.map((access) => access[0]));
   const end = Math.max(...all.map((access) => access[1]));
   const margin = (end - start) / 40 || 1e-6;
@@ -96,5 +99,9 @@ export function accessesPanel(path: string, accesses: Accesses): Child[] {
   const { body, toggle } = numbersToggle(drawing, () => numbers(accesses));
   const sampled = calls > all.length ? `an even sample of ${count(all.length)} from ` : "";
   const amount = element("span", { class: "muted" }, sampled + plural(calls, "call"));
-  return [element("header", {}, title, element("div", { class: "actions" }, amount, toggle)), body];
+  return [
+    element("header", {}, title, element("div", { class: "actions" }, amount, toggle)),
+    body,
+    missing && element("p", { class: "muted" }, `The chart is incomplete. ${missing}`),
+  ];
 }

@@ -1,11 +1,12 @@
 /** Bandwidth within a capture, and from one capture to the next. */
 
 import type { LineSeriesOption } from "echarts/charts";
+import { whyCallsAreMissing } from "../events";
 import { instant, rate } from "../format";
 import type { Capture, Summary, Timeline } from "../sources/protocol";
-import { type Color, color } from "../theme";
+import { color } from "../theme";
 import { barsCard } from "../widgets/bars";
-import { card } from "../widgets/card";
+import { blank, card } from "../widgets/card";
 import {
   type ChartOption,
   chart,
@@ -17,44 +18,10 @@ import { element } from "../widgets/element";
 import { loader } from "../widgets/loader";
 import { numbersToggle } from "../widgets/numbers_toggle";
 import { nameColumn, numberColumn, table } from "../widgets/table";
+import { binLabel, binStart, levels, timeAxis } from "../widgets/time_series";
 import { zoomable } from "../widgets/zoom";
 
 const MOST_STEP_MARKS = 24;
-
-function binStart(timeline: Timeline, bin: number): number {
-  return timeline.start + ((timeline.end - timeline.start) * bin) / timeline.read.length;
-}
-
-function binLabel(timeline: Timeline, bin: number): string {
-  const at = (edge: number) =>
-    instant(binStart(timeline, edge), (timeline.end - timeline.start) / 10);
-  return `${at(bin)} to ${at(bin + 1)}`;
-}
-
-/** A level for each bin; the last is given twice, so that it reaches the end of its bin. */
-export function levels(
-  name: string,
-  paint: Color,
-  timeline: Timeline,
-  values: number[],
-): LineSeriesOption {
-  return {
-    type: "line",
-    name,
-    color: color(paint),
-    step: "end",
-    symbol: "none",
-    lineStyle: { width: 1.5 },
-    areaStyle: { opacity: 0.15 },
-    data: [...values, ...values.slice(-1)].map((value, bin) => [binStart(timeline, bin), value]),
-  };
-}
-
-export function timeAxis(start: number, end: number) {
-  const axis = valueAxis("Time since the start of the capture", (at) => instant(at, end - start));
-  const axisLabel = { ...axis.axisLabel, showMinLabel: start === 0, showMaxLabel: false };
-  return { ...axis, min: start, max: end, splitNumber: 8, axisLabel, splitLine: { show: false } };
-}
 
 function stepMarks({ start, end, steps }: Timeline): LineSeriesOption["markLine"] {
   const inView = steps.filter((step) => step.start >= start && step.start <= end);
@@ -106,7 +73,14 @@ export function bandwidthCard(
   summary: Summary,
   fetchWindow: (start: number, end: number) => Promise<Timeline>,
 ): HTMLElement {
+  const about = {
+    title: "Bandwidth over time",
+    help: "Each call's bytes are spread over the time that it took. Dashed lines mark the start of steps. Drag to zoom in, and double-click to see the whole capture.",
+  };
   let shown = summary.timeline;
+  const missing = whyCallsAreMissing(summary.events);
+  // A report that is narrowed to a folder has nothing but single calls to draw from.
+  if (missing && ![...shown.read, ...shown.write].some(Boolean)) return card(about, blank(missing));
   const drawing = chart("Read and write bandwidth over time", () => timelineOption(shown));
   const status = element("span", { class: "muted", role: "status" });
   const load = loader(status);
@@ -128,14 +102,7 @@ export function bandwidthCard(
   const { body, toggle, refresh } = numbersToggle(zoom.area, () =>
     table(columns, [...shown.read.keys()]),
   );
-  return card(
-    {
-      title: "Bandwidth over time",
-      help: "Each call's bytes are spread over the time that it took. Dashed lines mark the start of steps. Drag to zoom in, and double-click to see the whole capture.",
-      actions: [status, ...zoom.buttons, toggle],
-    },
-    body,
-  );
+  return card({ ...about, actions: [status, ...zoom.buttons, toggle] }, body);
 }
 
 export function historyCard(captures: readonly Capture[], selected: Capture): HTMLElement {

@@ -1,7 +1,8 @@
 /** Histograms of sizes and of latency. */
 
-import { count, seconds, shortCount } from "../format";
-import type { Latencies, SizeKind, Sizes } from "../sources/protocol";
+import { whyCallsAreMissing } from "../events";
+import { count, seconds, shortCount, withoutZeros } from "../format";
+import type { Latencies, SizeKind, Sizes, Summary } from "../sources/protocol";
 import { type Bars, type BarsOptions, barsCard } from "../widgets/bars";
 
 type About = Omit<BarsOptions, "labels" | "series" | "format" | "axisFormat">;
@@ -67,25 +68,28 @@ const LATENCY = {
 };
 
 function latencyLabels(latencies: Latencies): string[] {
-  return latencies.read.map((_, bin) => seconds(Number((2 ** bin / 1e9).toPrecision(2))));
+  return latencies.read.map((_, bin) =>
+    withoutZeros(seconds(Number((2 ** bin / 1e9).toPrecision(2)))),
+  );
 }
 
-export function latencyCard(latencies: Latencies): HTMLElement {
+export function latencyCard({ latencies, events }: Summary): HTMLElement {
   const series: Bars[] = [
     { name: "Read", color: "read", values: latencies.read },
     { name: "Write", color: "write", values: latencies.write },
     { name: "Metadata", color: "metadata", values: latencies.meta },
   ];
-  return histogramCard({ ...LATENCY, stacked: true }, latencyLabels(latencies), series);
+  const whenEmpty = whyCallsAreMissing(events) || LATENCY.whenEmpty;
+  return histogramCard({ ...LATENCY, whenEmpty, stacked: true }, latencyLabels(latencies), series);
 }
 
-export function requestLatencyCard(latencies: Latencies): HTMLElement {
+export function requestLatencyCard({ latencies, events }: Summary): HTMLElement {
   const about = {
     title: "S3 request latency",
     help: "Requests by the time from sending them to their last byte. Each bin reaches from its label to twice that.",
     xName: "Time of one request",
     yName: "Requests",
-    whenEmpty: "No request was sent.",
+    whenEmpty: whyCallsAreMissing(events) || "No request was sent.",
     width: 6,
   } as const;
   const bars: Bars = { name: "Requests", color: "read", values: latencies.s3_request };

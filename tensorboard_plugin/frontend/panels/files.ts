@@ -2,7 +2,7 @@
 
 import { FIGURES } from "../figures";
 import { bytes, count, type Format, orDash, plural, seconds } from "../format";
-import type { FilePage, FileQuery, FileRow, Selection } from "../sources/protocol";
+import type { Events, FilePage, FileQuery, FileRow, Selection } from "../sources/protocol";
 import type { Source } from "../sources/source";
 import { blank, card } from "../widgets/card";
 import { button, type Child, element } from "../widgets/element";
@@ -24,6 +24,11 @@ const NUMBERS: [Exclude<keyof FileRow, "path">, string, string, Format][] = [
   ["seconds", FIGURES.thread_seconds.label, FIGURES.thread_seconds.help, seconds],
 ];
 
+/** The chosen file, which outlasts the panel so that the next capture shows the same one. */
+export interface FileMemory {
+  path?: string;
+}
+
 class FilesPanel {
   readonly #query: FileQuery = {
     search: "",
@@ -36,19 +41,23 @@ class FilesPanel {
   readonly detail = element("div", { class: "accesses" });
   readonly #loadRows = loader(this.rows);
   readonly #loadDetail = loader(this.detail);
-  #chosen: string | undefined;
 
   constructor(
     readonly source: Source,
     readonly selection: Selection,
+    readonly events: Events,
+    readonly chosen: FileMemory,
   ) {}
 
-  /** `control` names the button that asked, which gets the focus back in the new table. */
-  async change(change: Partial<FileQuery>, control?: string): Promise<void> {
+  change(change: Partial<FileQuery>): void {
     Object.assign(this.#query, { offset: 0 }, change);
     const request = this.source.files(this.selection, { ...this.#query });
-    await this.#loadRows(request, (page) => this.#page(page));
-    if (control) this.rows.querySelector<HTMLElement>(`[data-control="${control}"]`)?.focus();
+    this.#loadRows(request, (page) => this.#page(page));
+  }
+
+  showOffsets(path: string): Promise<void> {
+    const request = this.source.accesses(this.selection, path);
+    return this.#loadDetail(request, (accesses) => accessesPanel(path, accesses, this.events));
   }
 
   #page(page: FilePage): Child[] {
@@ -76,22 +85,21 @@ class FilesPanel {
   #heading(sort: keyof FileRow, label: string, help: string) {
     const current = this.#query.sort === sort;
     const descending = current ? !this.#query.descending : sort !== "path";
-    const onClick = () => this.change({ sort, descending }, sort);
-    const heading = button(label, onClick, { class: "plain", "data-control": sort });
+    const onClick = () => this.change({ sort, descending });
+    const heading = button(label, onClick, { class: "plain" });
     const direction = this.#query.descending ? ("descending" as const) : ("ascending" as const);
     return { heading: withHelp(heading, help), sorted: current ? direction : undefined };
   }
 
   #pathButton(path: string): HTMLElement {
     const choose = async () => {
-      this.#chosen = path;
+      this.chosen.path = path;
       this.rows.querySelector('[aria-current="true"]')?.setAttribute("aria-current", "false");
       made.setAttribute("aria-current", "true");
-      const request = this.source.accesses(this.selection, path);
-      await this.#loadDetail(request, (accesses) => accessesPanel(path, accesses));
+      await this.showOffsets(path);
       this.detail.scrollIntoView({ block: "nearest" });
     };
-    const current = String(path === this.#chosen);
+    const current = String(path === this.chosen.path);
     const attributes = { class: "plain link path", "aria-current": current, "aria-label": path };
     const made = button("", choose, attributes);
     const split = path.lastIndexOf("/") + 1;
@@ -106,8 +114,8 @@ class FilesPanel {
     const { offset } = this.#query;
     const turn = (label: string, to: number) => {
       const possible = to >= 0 && to < matches;
-      const onClick = () => possible && this.change({ offset: to }, label);
-      return button(label, onClick, { "aria-disabled": String(!possible), "data-control": label });
+      const onClick = () => possible && this.change({ offset: to });
+      return button(label, onClick, { "aria-disabled": String(!possible) });
     };
     const place = `${count(offset + 1)}–${count(offset + rows.length)} of ${plural(matches, "path")}`;
     return element(
@@ -121,8 +129,13 @@ class FilesPanel {
   }
 }
 
-export function filesCard(source: Source, selection: Selection): HTMLElement {
-  const panel = new FilesPanel(source, selection);
+export function filesCard(
+  source: Source,
+  selection: Selection,
+  events: Events,
+  chosen: FileMemory,
+): HTMLElement {
+  const panel = new FilesPanel(source, selection, events, chosen);
   const label = "Search paths";
   const search = element("input", { type: "search", placeholder: label, "aria-label": label });
   let pause: number | undefined;
@@ -131,6 +144,7 @@ export function filesCard(source: Source, selection: Selection): HTMLElement {
     pause = setTimeout(() => panel.change({ search: search.value.trim() }), TYPING_PAUSE_MS);
   });
   panel.change({});
+  if (chosen.path !== undefined) panel.showOffsets(chosen.path);
   const help =
     "Every file, S3 object and folder that the job touched, even if it only looked. A heading sorts by its column.";
   return card({ title: "Files", help, actions: [search] }, panel.rows, panel.detail);

@@ -1,8 +1,9 @@
 /** What kinds of call the job made, and where their time went. */
 
+import { whyCallsAreMissing } from "../events";
 import { FIGURES } from "../figures";
 import { bytes, count, seconds } from "../format";
-import type { Figures, Layer, Part, Pattern } from "../sources/protocol";
+import type { Events, Figures, Layer, Part, Pattern } from "../sources/protocol";
 import { blank, card } from "../widgets/card";
 import { element } from "../widgets/element";
 import { term } from "../widgets/help";
@@ -92,7 +93,13 @@ function partsTable(
     nameColumn<Part>(heading, (part) => part.name),
     numberColumn<Part>(...calls, count, (part) => part.operations),
     numberColumn<Part>("Bytes", "Bytes read and written.", bytes, (part) => part.bytes),
-    barColumn<Part>(label, help, seconds, (part) => part.seconds, parts),
+    barColumn<Part>(
+      label,
+      help,
+      (part) => seconds(part.seconds),
+      (part) => part.seconds,
+      parts,
+    ),
   ];
   return table(columns, parts);
 }
@@ -106,13 +113,17 @@ export function mountsCard(mounts: readonly Part[]): HTMLElement {
   );
 }
 
-export function opsCard(ops: Promise<Part[]>): HTMLElement {
+export function opsCard(ops: Promise<Part[]>, events: Events): HTMLElement {
   const body = element("div");
-  loader(body)(ops, (parts) => [
+  const missing = whyCallsAreMissing(events);
+  loader(body)(ops, (parts) =>
     parts.length > 0
-      ? partsTable("Op", ["Calls", "I/O calls of any kind."], parts)
-      : blank("The timeline holds no call. It is off with timeline=False."),
-  ]);
+      ? [
+          partsTable("Op", ["Calls", "I/O calls of any kind."], parts),
+          missing && element("p", { class: "muted" }, `The table is incomplete. ${missing}`),
+        ]
+      : [blank(missing || "No call was made.")],
+  );
   const help = "Each call belongs to the TensorFlow op that was running on its thread.";
   return card({ title: "By TensorFlow op", help, width: 6 }, body);
 }

@@ -1,46 +1,54 @@
 /** The answer at a glance: the verdict, the headline figures and the findings. */
 
+import { whyCallsAreMissing } from "../events";
 import { FIGURES } from "../figures";
 import { bytes, date, percent, plural, rate, ratio, seconds } from "../format";
-import type { Capture, Diagnosis, Finding, Summary } from "../sources/protocol";
+import type {
+  Capture,
+  Diagnosis,
+  Figures,
+  Finding,
+  JobFigures,
+  Summary,
+} from "../sources/protocol";
 import { card, warning } from "../widgets/card";
-import { button, element, fill } from "../widgets/element";
+import { button, type Child, element, fill } from "../widgets/element";
 import { withHelp } from "../widgets/help";
 import { messageOf } from "../widgets/loader";
 import { textTile, tile, tiles } from "../widgets/tiles";
 
-function headline({ figures, engine, engine_reason, ranks, diagnosis }: Summary): HTMLElement {
+/** The figures that mean the same for a capture and for a whole job. */
+export function trafficTiles(figures: Figures | JobFigures): HTMLElement[] {
+  const { read_bandwidth, write_bandwidth, bytes_read, bytes_written } = figures;
+  return [
+    tile(FIGURES.read_bandwidth, read_bandwidth, `${rate(write_bandwidth)} written`),
+    tile(FIGURES.bytes_read, bytes_read, `${bytes(bytes_written)} written`),
+  ];
+}
+
+function headline({ figures, events, engine, engine_reason, ranks }: Summary): HTMLElement {
   const busy = figures.busy_seconds;
   const overlap = busy > 0 ? `${ratio(figures.thread_seconds / busy)} the busy time` : "";
-  const perRank = ranks.length > 0 ? " of the ranks' time" : " of the capture";
-  const steps = figures.step_seconds;
-  const noSteps = diagnosis ? "no step markers" : "";
+  const whole = ranks.length > 0 ? "a rank's time" : "the capture";
+  const { delay_share, step_seconds } = figures;
+  const delay = delay_share === null ? "" : `${percent(delay_share)} of ${whole}`;
+  const steps = step_seconds === null ? "no step markers" : `of a ${seconds(step_seconds)} step`;
   return tiles(
-    tile(
-      FIGURES.read_bandwidth,
-      figures.read_bandwidth,
-      `${rate(figures.write_bandwidth)} written`,
-    ),
-    tile(FIGURES.bytes_read, figures.bytes_read, `${bytes(figures.bytes_written)} written`),
+    tile(FIGURES.delay_seconds, figures.delay_seconds, delay, events),
+    tile(FIGURES.input_wait, figures.input_wait, delay_share === null ? "" : steps),
+    ...trafficTiles(figures),
     tile(FIGURES.files, figures.files),
-    tile(FIGURES.busy_seconds, busy, percent(figures.busy_share) + perRank),
-    tile(FIGURES.thread_seconds, figures.thread_seconds, overlap),
+    tile(FIGURES.busy_seconds, busy, `${percent(figures.busy_share)} of ${whole}`, events),
     tile(
-      FIGURES.input_wait,
-      figures.input_wait,
-      steps === null ? noSteps : `of a ${seconds(steps)} step`,
+      FIGURES.thread_seconds,
+      figures.thread_seconds,
+      ranks.length > 0 ? "of all ranks" : overlap,
     ),
     textTile("Engine", `Where the counters come from. ${engine_reason}`, engine),
   );
 }
 
-function verdictCard(
-  capture: Capture,
-  who: string,
-  summary: Summary,
-  verdict: string,
-): HTMLElement {
-  const context = [date(capture.started), seconds(summary.figures.seconds), who];
+export function verdictCard(verdict: string, context: string[], ...content: Child[]): HTMLElement {
   return element(
     "section",
     { class: "card", "aria-label": "Verdict" },
@@ -50,8 +58,7 @@ function verdictCard(
       element("h1", {}, verdict),
       element("p", { class: "muted" }, context.join(" · ")),
     ),
-    headline(summary),
-    ...summary.notes.map(warning),
+    ...content,
   );
 }
 
@@ -70,7 +77,7 @@ function snippet(code: string): HTMLElement {
 function findingItem(finding: Finding): HTMLElement {
   const stake = withHelp(
     element("span", { class: "chip", tabindex: "0" }, `${seconds(finding.seconds)} at stake`),
-    "An estimate of the time in this capture that the change could save.",
+    "An estimate of the recorded time that the change could save.",
   );
   return element(
     "li",
@@ -85,7 +92,7 @@ function findingItem(finding: Finding): HTMLElement {
   );
 }
 
-function findingsCard(findings: readonly Finding[]): HTMLElement {
+export function findingsCard(findings: readonly Finding[]): HTMLElement {
   return card(
     {
       title: "Findings",
@@ -103,23 +110,23 @@ export function overview(
   summary: Summary,
   fetchFuller: () => Promise<Diagnosis>,
 ): HTMLElement {
-  if (!summary.diagnosis) {
-    const pending = verdictCard(
-      capture,
-      who,
-      summary,
-      "Reading TensorFlow's trace for the verdict…",
+  const missing = whyCallsAreMissing(summary.events);
+  const captureCard = (verdict: string) =>
+    verdictCard(
+      verdict,
+      [date(capture.started), seconds(summary.figures.seconds), who],
+      headline(summary),
+      missing && warning(`Delay and busy time are estimates. ${missing}`),
+      ...summary.notes.map(warning),
     );
+  if (!summary.diagnosis) {
+    const pending = captureCard("Reading TensorFlow's trace for the verdict…");
     pending.classList.add("preview");
     return pending;
   }
   const cards = element("div", { class: "overview" });
   const show = ({ verdict, findings }: Diagnosis) =>
-    fill(
-      cards,
-      verdictCard(capture, who, summary, verdict),
-      findings.length > 0 && findingsCard(findings),
-    );
+    fill(cards, captureCard(verdict), findings.length > 0 && findingsCard(findings));
   show(summary.diagnosis);
   fetchFuller().then(
     (diagnosis) =>

@@ -1,16 +1,18 @@
 /** Each rank against the others. */
 
-import { FIGURES } from "../figures";
+import { FIGURES, type Meaning, written } from "../figures";
 import { instant, rate, ratio } from "../format";
-import type { Figures, RankSummary } from "../sources/protocol";
+import type { Events, Rank, RankSummary, Summary } from "../sources/protocol";
 import { color } from "../theme";
 import { card } from "../widgets/card";
-import { categoryAxis, chart, tooltipContent } from "../widgets/chart";
+import { type Chart, categoryAxis, chart, tooltipContent } from "../widgets/chart";
 import { button } from "../widgets/element";
+import { term } from "../widgets/help";
 import { barColumn, type Column, numberColumn, table } from "../widgets/table";
-import { timeAxis } from "./bandwidth";
+import { timeAxis } from "../widgets/time_series";
 
 const MOST_HEATMAP_ROWS = 32;
+const LABEL_SHARE_OF_WIDTH = 0.25;
 
 function median(values: number[]): number {
   const sorted = [...values].sort((a, b) => a - b);
@@ -18,36 +20,47 @@ function median(values: number[]): number {
   return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
 }
 
-function ranksTable(ranks: readonly RankSummary[], choose: (id: string) => void): HTMLElement {
-  const number = (name: keyof Figures) => {
-    const { label, help, format } = FIGURES[name];
-    return numberColumn<RankSummary>(label, help, format, (rank) => rank.figures[name]);
+type Row<Name extends string> = Rank & { figures: Record<Name, number | null>; events?: Events };
+
+/** Sorted by the figure `cost`, by which each rank is also set against the others. */
+export function ranksTable<Name extends string>(
+  meanings: Record<Name, Meaning>,
+  ranks: readonly Row<NoInfer<Name>>[],
+  plain: readonly NoInfer<Name>[],
+  cost: NoInfer<Name>,
+  choose: (id: string) => void,
+): HTMLElement {
+  const costOf = (rank: Row<Name>): number => rank.figures[cost] ?? 0;
+  const text = (name: Name) => (rank: Row<Name>) =>
+    written(meanings[name], rank.figures[name], rank.events);
+  const againstOthers = (rank: Row<Name>) => {
+    const usual = median(ranks.filter((each) => each !== rank).map(costOf));
+    return usual > 0 ? costOf(rank) / usual : null;
   };
-  const bar = (name: "read_bandwidth" | "busy_seconds") => {
-    const { label, help, format } = FIGURES[name];
-    return barColumn<RankSummary>(label, help, format, (rank) => rank.figures[name], ranks);
-  };
-  const usual = median(ranks.map((rank) => rank.figures.busy_seconds));
-  const columns: Column<RankSummary>[] = [
+  const { label, help } = meanings[cost];
+  const columns: Column<Row<Name>>[] = [
     {
       heading: "Rank",
       cell: (rank) => button(rank.label, () => choose(rank.id), { class: "plain link" }),
       kind: "name",
     },
-    number("files"),
-    number("bytes_read"),
-    number("bytes_written"),
-    number("input_wait"),
-    bar("read_bandwidth"),
-    bar("busy_seconds"),
+    ...plain.map((name) => ({
+      heading: term(meanings[name].label, meanings[name].help),
+      cell: text(name),
+      kind: "number" as const,
+    })),
+    barColumn(label, help, text(cost), costOf, ranks),
     numberColumn(
-      "Against the median",
-      "This rank's busy time divided by that of the median rank. A synchronous job runs at the pace of its slowest rank.",
+      "Against the others",
+      `This rank's ${label.toLowerCase()} divided by the median of the other ranks. A synchronous job runs at the pace of its slowest rank.`,
       ratio,
-      (rank) => (usual > 0 ? rank.figures.busy_seconds / usual : null),
+      againstOthers,
     ),
   ];
-  return table(columns, ranks);
+  return table(
+    columns,
+    [...ranks].sort((a, b) => costOf(b) - costOf(a)),
+  );
 }
 
 function heatmap(ranks: readonly RankSummary[], length: number): HTMLElement {
@@ -63,14 +76,17 @@ function heatmap(ranks: readonly RankSummary[], length: number): HTMLElement {
   const most = Math.max(1, ...cells.map((cell) => cell.value));
   const noLines = { splitLine: { show: false } };
   const labels = ranks.map((rank) => rank.label);
-  const drawing = chart("Each rank's bandwidth over time", () => {
+  const drawing: Chart = chart("Each rank's bandwidth over time", () => {
+    const yAxis = categoryAxis("Rank", labels);
+    const width = drawing.clientWidth * LABEL_SHARE_OF_WIDTH;
+    const axisLabel = { ...yAxis.axisLabel, width, overflow: "truncate" as const };
     return {
       // Cells need an axis of categories, but round times read better.
       xAxis: [
         { type: "category", data: times, show: false },
         { ...timeAxis(0, length), position: "bottom" },
       ],
-      yAxis: { ...categoryAxis("Rank", labels), ...noLines, inverse: true },
+      yAxis: { ...yAxis, ...noLines, axisLabel, inverse: true },
       visualMap: {
         type: "continuous",
         min: 0,
@@ -92,18 +108,22 @@ function heatmap(ranks: readonly RankSummary[], length: number): HTMLElement {
   return drawing;
 }
 
-export function ranksCard(
-  ranks: readonly RankSummary[],
-  length: number,
-  choose: (id: string) => void,
-): HTMLElement {
+export function ranksCard({ ranks, timeline }: Summary, choose: (id: string) => void): HTMLElement {
+  const plain = [
+    "files",
+    "bytes_read",
+    "bytes_written",
+    "read_bandwidth",
+    "input_wait",
+    "delay_share",
+  ] as const;
   const busiest = [...ranks].sort((a, b) => b.figures.busy_seconds - a.figures.busy_seconds);
   return card(
     {
       title: "Ranks",
       help: `Each process of the job, the one with most busy time first. The map shows the first ${MOST_HEATMAP_ROWS}. Choose a rank to see it alone.`,
     },
-    ranksTable(busiest, choose),
-    heatmap(busiest.slice(0, MOST_HEATMAP_ROWS), length),
+    ranksTable(FIGURES, ranks, plain, "busy_seconds", choose),
+    heatmap(busiest.slice(0, MOST_HEATMAP_ROWS), timeline.end),
   );
 }

@@ -5,6 +5,7 @@ import type {
   Diagnosis,
   FileQuery,
   FileRow,
+  JobSummary,
   Listing,
   Part,
   Selection,
@@ -25,7 +26,10 @@ interface EmbeddedView extends Selection {
 export interface Report {
   listing: Listing;
   views: EmbeddedView[];
+  jobs: { job: string; rank: string; summary: JobSummary }[];
 }
+
+const RANK_LEFT_OUT = "This report leaves out that rank. TensorBoard shows it.";
 
 /** The stored bins that overlap a window. */
 function cut(timeline: Timeline, start: number, end: number): Timeline {
@@ -54,11 +58,16 @@ function matching(rows: readonly FileRow[], { search, sort, descending }: FileQu
 export function embedded(report: Report): Source {
   const view = ({ capture, rank }: Selection) => {
     const found = report.views.find((each) => each.capture === capture && each.rank === rank);
-    if (!found) throw new Error("This report leaves out that rank. TensorBoard shows it.");
+    if (!found) throw new Error(RANK_LEFT_OUT);
     return found;
   };
   return {
     listing: async () => report.listing,
+    job: async (job, rank) => {
+      const found = report.jobs.find((each) => each.job === job && each.rank === rank);
+      if (!found) throw new Error(RANK_LEFT_OUT);
+      return found.summary;
+    },
     summary: async (selection) => view(selection).summary,
     diagnosis: async (selection) => view(selection).summary.diagnosis,
     timeline: async (selection, start, end) => cut(view(selection).fine_timeline, start, end),
@@ -70,8 +79,12 @@ export function embedded(report: Report): Source {
       return { rows: page, matches: rows.length, omitted: omitted_files };
     },
     accesses: async (selection, path) => {
-      const found = new Map(view(selection).accesses).get(path);
+      const { accesses, files, omitted_files } = view(selection);
+      const found = new Map(accesses).get(path);
       if (found) return found;
+      if (omitted_files === 0 && !files.some((row) => row.path === path)) {
+        return { counted: 0, calls: 0, reads: [], writes: [] };
+      }
       throw new Error("This report has offsets for the costliest files. TensorBoard has them all.");
     },
   };

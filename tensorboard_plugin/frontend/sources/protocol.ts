@@ -1,12 +1,15 @@
 /**
- * The data behind the pages, as the package tensorboard_plugin_io makes it. Times are seconds, from
+ * The data behind the pages, as the package tf_darshan.views makes it. Times are seconds, from
  * the start of the capture unless said otherwise; rates are bytes a second.
  */
 
-/** One process's profile. */
 export interface Rank {
   id: string;
   label: string;
+}
+
+/** One process's profile. */
+export interface CapturedRank extends Rank {
   /** What the profile plugin calls this profile. */
   xprof_run: string;
   xprof_host: string;
@@ -21,12 +24,28 @@ export interface Capture {
   started: number;
   read_bandwidth: number;
   write_bandwidth: number;
+  ranks: CapturedRank[];
+}
+
+/** One execution, whose counters run from its start to its end. */
+export interface Job {
+  id: string;
+  run: string;
+  /** Since the epoch. */
+  started: number;
   ranks: Rank[];
+  /** The ids of the captures that it made. */
+  captures: string[];
+  /** Changes whenever its counters are saved. */
+  progress: { seconds: number; state: "running" | "finished" | "stopped" };
 }
 
 export interface Listing {
-  /** Oldest first. */
+  /** Both oldest first. */
+  jobs: Job[];
   captures: Capture[];
+  /** The path to which every figure is narrowed. */
+  under: string | null;
   /** A message for each profile that cannot be read. */
   problems: string[];
   /** Profiles that were recorded without the tracer. */
@@ -40,8 +59,14 @@ export interface Selection {
   rank: string;
 }
 
+/** Whether every single call was kept, none, or only the first `max_events`. */
+export type Events = "all" | "off" | "cut";
+
+/** Delay and busy time are the mean of the ranks. Other times and counts are added up. */
 export interface Figures {
   seconds: number;
+  delay_seconds: number | null;
+  delay_share: number | null;
   read_bandwidth: number;
   write_bandwidth: number;
   bytes_read: number;
@@ -115,11 +140,14 @@ export interface Step {
 }
 
 /** Equal bins from `start` to `end`. */
-export interface Timeline {
+export interface Bins {
   start: number;
   end: number;
   read: number[];
   write: number[];
+}
+
+export interface Timeline extends Bins {
   /** Those in the window, or an even sample of very many. */
   steps: Step[];
 }
@@ -127,6 +155,7 @@ export interface Timeline {
 export interface RankSummary {
   id: string;
   label: string;
+  events: Events;
   figures: Figures;
   /** Bandwidth, read and write together, in equal bins over the whole capture. */
   activity: number[];
@@ -141,6 +170,7 @@ export interface Summary {
   /** From the selected profiles alone. A preview has none, nor steps or the wait for input. */
   diagnosis: Diagnosis | null;
   notes: string[];
+  events: Events;
   engine: string;
   engine_reason: string;
   figures: Figures;
@@ -155,8 +185,45 @@ export interface Summary {
   ranks: RankSummary[];
 }
 
+/** Times other than `seconds` are those of the most delayed rank. Bytes are added up. */
+export interface JobFigures {
+  seconds: number;
+  steps: number;
+  delay_seconds: number;
+  delay_share: number;
+  input_wait_seconds: number;
+  input_wait_share: number;
+  busy_seconds: number;
+  busy_share: number;
+  read_bandwidth: number;
+  write_bandwidth: number;
+  bytes_read: number;
+  bytes_written: number;
+}
+
+/** From the start of the job. Waiting is a share of each bin, on the most delayed rank. */
+export interface JobTimeline extends Bins {
+  input_wait: number[];
+  delay: number[];
+}
+
+export interface JobSummary {
+  /** A preview has none. */
+  diagnosis: Diagnosis | null;
+  notes: string[];
+  /** That rank's number, where several are selected. */
+  most_delayed: number | null;
+  figures: JobFigures;
+  timeline: JobTimeline;
+  /** When each of its captures was made. */
+  windows: { capture: string; start: number; end: number }[];
+  /** Empty unless several ranks are selected. */
+  ranks: (Rank & { figures: JobFigures })[];
+}
+
 /** What the profile plugin's Input Pipeline page shows. */
 export interface PosixPanel {
+  events: Events;
   figures: Figures;
   posix_read_bandwidth: number;
   posix_write_bandwidth: number;
@@ -194,6 +261,8 @@ export interface FilePage {
 export type Access = [number, number, number, number];
 
 export interface Accesses {
+  /** The file's reads and writes, whether or not the timeline holds them. */
+  counted: number;
   /** Calls in the timeline. More than the accesses below where those are an even sample. */
   calls: number;
   reads: Access[];

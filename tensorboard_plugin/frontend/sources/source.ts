@@ -3,6 +3,7 @@ import type {
   Diagnosis,
   FilePage,
   FileQuery,
+  JobSummary,
   Listing,
   Part,
   Selection,
@@ -18,6 +19,8 @@ export interface Downloads {
 /** Where the view gets its data: TensorBoard, or the page itself. Failures are worded for users. */
 export interface Source {
   listing(): Promise<Listing>;
+  /** With `preview`, it may answer before its captures have been read. */
+  job(job: string, rank: string, preview?: boolean): Promise<JobSummary>;
   /** With `preview`, a large profile may answer sooner, with less. */
   summary(selection: Selection, preview?: boolean): Promise<Summary>;
   /** Slower than the summary's own, because other ranks and captures count as evidence. */

@@ -13,6 +13,7 @@ import {
   type GridComponentOption,
   LegendComponent,
   type LegendComponentOption,
+  MarkAreaComponent,
   MarkLineComponent,
   TooltipComponent,
   type TooltipComponentOption,
@@ -21,7 +22,7 @@ import {
 } from "echarts/components";
 import { type ComposeOption, type EChartsType, init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
-import type { Format } from "../format";
+import { type Format, withoutZeros } from "../format";
 import { color, THEME_CHANGED } from "../theme";
 import { element } from "./element";
 
@@ -31,6 +32,7 @@ use([
   LineChart,
   GridComponent,
   LegendComponent,
+  MarkAreaComponent,
   MarkLineComponent,
   TooltipComponent,
   VisualMapContinuousComponent,
@@ -48,7 +50,7 @@ export type ChartOption = ComposeOption<
 >;
 
 export class Chart extends HTMLElement {
-  /** Called at each drawing, so that it picks up the theme's colours. */
+  /** Called at each drawing, so that it picks up the theme's colours and the box's width. */
   option: () => ChartOption = () => ({});
   #drawn: EChartsType | undefined;
   readonly #sizes = new ResizeObserver(() => this.#fit());
@@ -81,6 +83,7 @@ export class Chart extends HTMLElement {
         itemWidth: 10,
         itemHeight: 10,
         textStyle: text,
+        inactiveColor: color("neutral"),
         ...option.legend,
       },
       tooltip: {
@@ -95,19 +98,16 @@ export class Chart extends HTMLElement {
   }
 
   /** The value on the horizontal axis under a pointer. */
-  xAt(pointer: MouseEvent): number {
+  xAt(pointer: { clientX: number }): number {
     const x = pointer.clientX - this.getBoundingClientRect().left;
     return this.#drawn?.convertFromPixel({ xAxisIndex: 0 }, x) ?? 0;
   }
 
   #fit(): void {
     if (this.clientWidth === 0) return;
-    if (this.#drawn) {
-      this.#drawn.resize();
-    } else {
-      this.#drawn = init(this, null, { renderer: "svg" });
-      this.draw();
-    }
+    this.#drawn?.resize();
+    this.#drawn ??= init(this, null, { renderer: "svg" });
+    this.draw();
   }
 }
 
@@ -136,7 +136,10 @@ function axis(name: string) {
 
 export function valueAxis(name: string, format: Format) {
   const base = axis(name);
-  const axisLabel = { ...base.axisLabel, formatter: (value: number) => format(value) };
+  const axisLabel = {
+    ...base.axisLabel,
+    formatter: (value: number) => withoutZeros(format(value)),
+  };
   return { ...base, type: "value" as const, nameGap: 26, splitNumber: 4, axisLabel };
 }
 

@@ -12,8 +12,27 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
+const FOCUSABLE = "a, button, input, select, [tabindex]";
+
+/** The controls below `parent` that a user would take for the same one as `control`. */
+function lookalikes(parent: Element, control: Element): HTMLElement[] {
+  const name = (each: Element) =>
+    `${each.tagName} ${each.id || each.getAttribute("aria-label") || each.textContent}`;
+  const all = parent.querySelectorAll<HTMLElement>(FOCUSABLE);
+  return [...all].filter((each) => name(each) === name(control));
+}
+
+/** Replaces the content. The focus goes to the same control in the new, or else to the region. */
 export function fill(parent: Element, ...children: Child[]): void {
+  const focused = document.activeElement;
+  const held = focused && focused !== parent && parent.contains(focused);
+  const place = held ? lookalikes(parent, focused).indexOf(focused as HTMLElement) : -1;
   parent.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
+  if (!held) return;
+  const region = parent.closest<HTMLElement>(".card") ?? document.querySelector("main");
+  const next = lookalikes(parent, focused)[place] ?? region;
+  if (next && next === region) next.tabIndex = -1;
+  next?.focus({ preventScroll: true });
 }
 
 export function button(

@@ -27,7 +27,7 @@ export function numberColumn<Row>(
 export function barColumn<Row>(
   label: string,
   help: string,
-  format: Format,
+  text: (row: Row) => string,
   value: (row: Row) => number,
   rows: readonly Row[],
 ): Column<Row> {
@@ -35,7 +35,7 @@ export function barColumn<Row>(
   const cell = (row: Row) => {
     const bar = element("i", { style: `width: ${(100 * value(row)) / largest}%` });
     const track = element("span", { class: "track" }, bar);
-    return element("span", { class: "with-bar" }, format(value(row)), track);
+    return element("span", { class: "with-bar" }, text(row), track);
   };
   return { heading: term(label, help), cell, kind: "number" };
 }

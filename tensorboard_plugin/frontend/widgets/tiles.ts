@@ -1,5 +1,5 @@
-import type { Meaning } from "../figures";
-import { orDash } from "../format";
+import { isEstimate, type Meaning, written } from "../figures";
+import type { Events } from "../sources/protocol";
 import { element } from "./element";
 import { term } from "./help";
 
@@ -13,8 +13,15 @@ export function textTile(label: string, help: string, value: string, detail = ""
   );
 }
 
-export function tile(meaning: Meaning, value: number | null, detail = ""): HTMLElement {
-  return textTile(meaning.label, meaning.help, orDash(meaning.format, value), detail);
+export function tile(
+  meaning: Meaning,
+  value: number | null,
+  detail = "",
+  events: Events = "all",
+): HTMLElement {
+  const { label, help } = meaning;
+  const remarks = [isEstimate(meaning, events) && "estimate", detail].filter(Boolean);
+  return textTile(label, help, written(meaning, value, events), remarks.join(", "));
 }
 
 export function tiles(...each: HTMLElement[]): HTMLElement {

@@ -1,14 +1,14 @@
 /** The panel inside the profile plugin's Input Pipeline page. */
 
 import { FIGURES } from "../figures";
-import type { PosixPanel, Rank } from "../sources/protocol";
+import { sizesCard } from "../panels/distributions";
+import { countsCard } from "../panels/operations";
+import type { CapturedRank, PosixPanel } from "../sources/protocol";
 import { tensorBoardLink } from "../sources/server";
 import { type Child, element } from "../widgets/element";
 import { tile, tiles } from "../widgets/tiles";
-import { sizesCard } from "./distributions";
-import { countsCard } from "./operations";
 
-export function inputPipelinePanel(panel: PosixPanel, ranks: readonly Rank[]): Child[] {
+export function inputPipelinePanel(panel: PosixPanel, ranks: readonly CapturedRank[]): Child[] {
   const { figures, sizes } = panel;
   const posix = (direction: "read" | "write") =>
     tile(
@@ -38,7 +38,7 @@ export function inputPipelinePanel(panel: PosixPanel, ranks: readonly Rank[]): C
           figures.read_bandwidth,
         ),
         tile(FIGURES.files, figures.files),
-        tile(FIGURES.busy_seconds, figures.busy_seconds),
+        tile(FIGURES.busy_seconds, figures.busy_seconds, "", panel.events),
       ),
     ),
     countsCard(panel.layers, 12),

@@ -1,21 +1,23 @@
 /** Two captures side by side. */
 
-import { FIGURES, type Meaning, S3_FIGURES } from "../figures";
-import { orDash, percent, rate, ratio } from "../format";
-import type { Diagnosis, Summary } from "../sources/protocol";
+import { FIGURES, type Meaning, S3_FIGURES, written } from "../figures";
+import { percent, rate, ratio } from "../format";
+import { type Comparison, captureLabel, who } from "../navigation/choice";
+import { comparedDistributions } from "../panels/distributions";
+import { LAYER_COUNTS } from "../panels/operations";
+import type { Capture, Diagnosis, Summary } from "../sources/protocol";
+import type { Source } from "../sources/source";
 import { card } from "../widgets/card";
 import { chart, valueAxis } from "../widgets/chart";
-import { type Child, element } from "../widgets/element";
+import { button, type Child, element } from "../widgets/element";
 import { term } from "../widgets/help";
 import { type Column, table } from "../widgets/table";
-import { levels, timeAxis } from "./bandwidth";
-import { comparedDistributions } from "./distributions";
-import { LAYER_COUNTS } from "./operations";
+import { levels, timeAxis } from "../widgets/time_series";
 
 /** Smaller changes than this are within the noise between two runs, so they get no colour. */
 const NOTABLE_CHANGE = 0.05;
 
-export interface Side {
+interface Side {
   label: string;
   summary: Summary;
   diagnosis: Diagnosis;
@@ -45,12 +47,20 @@ function change({ meaning, before, after }: Row): Child {
   return element("span", { class: judged }, `${text}, ${judged}`);
 }
 
-const COLUMNS: Column<Row>[] = [
-  { heading: "Figure", cell: ({ meaning }) => term(meaning.label, meaning.help), kind: "name" },
-  { heading: "Before", cell: (row) => orDash(row.meaning.format, row.before), kind: "number" },
-  { heading: "After", cell: (row) => orDash(row.meaning.format, row.after), kind: "number" },
-  { heading: "Change", cell: change, kind: "number" },
-];
+function changes(lines: Row[], before: Summary, after: Summary): HTMLElement {
+  const side = (heading: string, key: "before" | "after", { events }: Summary): Column<Row> => ({
+    heading,
+    cell: (row) => written(row.meaning, row[key], events),
+    kind: "number",
+  });
+  const columns: Column<Row>[] = [
+    { heading: "Figure", cell: ({ meaning }) => term(meaning.label, meaning.help), kind: "name" },
+    side("Before", "before", before),
+    side("After", "after", after),
+    { heading: "Change", cell: change, kind: "number" },
+  ];
+  return table(columns, lines);
+}
 
 function rows<Name extends string>(
   meanings: Record<Name, Meaning>,
@@ -81,12 +91,17 @@ function operationRows(before: Summary, after: Summary): Row[] {
   return [...layers, ...s3].filter((row) => row.before || row.after);
 }
 
-function verdict(name: string, { label, diagnosis }: Side): HTMLElement {
+function verdict(name: string, { label, diagnosis }: Side, action?: HTMLElement): HTMLElement {
   const findings = diagnosis.findings.map((finding) => finding.title).join(" · ");
   return element(
     "section",
     { class: "card width-6", "aria-label": name },
-    element("p", { class: "muted" }, element("b", {}, name), ` · ${label}`),
+    element(
+      "header",
+      {},
+      element("p", { class: "muted" }, element("b", {}, name), ` · ${label}`),
+      action,
+    ),
     element("h1", {}, diagnosis.verdict),
     findings && element("p", { class: "muted" }, `Findings: ${findings}`),
   );
@@ -107,16 +122,35 @@ function bandwidth(direction: "read" | "write", before: Summary, after: Summary)
   return card({ title, help: "Both captures, each from its own start." }, drawing);
 }
 
-export function comparison(first: Side, second: Side): Child[] {
+/** With `rankLabel`, each side shows the rank of that name if it has one. */
+export async function comparisonPage(
+  source: Source,
+  comparison: Comparison,
+  rankLabel: string | undefined,
+  swap: () => void,
+): Promise<Child[]> {
+  const side = async (capture: Capture): Promise<Side> => {
+    const twin = capture.ranks.length > 1 && capture.ranks.find(({ label }) => label === rankLabel);
+    const selection = { capture: capture.id, rank: twin ? twin.id : "" };
+    return {
+      label: `${captureLabel(capture)} · ${who(capture, selection.rank)}`,
+      summary: await source.summary(selection),
+      diagnosis: await source.diagnosis(selection),
+    };
+  };
+  const [first, second] = await Promise.all([side(comparison.before), side(comparison.after)]);
   const [before, after] = [first.summary, second.summary];
-  const help = "The change is from the capture under “Compare with” to the selected one.";
+  const help = "The change is from Before to After. A figure marked ≈ is an estimate.";
   const figures = rows(FIGURES, before.figures, after.figures);
   const writes = before.figures.bytes_written + after.figures.bytes_written > 0;
   return [
     verdict("Before", first),
-    verdict("After", second),
-    card({ title: "Figures", help, width: 6 }, table(COLUMNS, figures)),
-    card({ title: "Operations", help, width: 6 }, table(COLUMNS, operationRows(before, after))),
+    verdict("After", second, button("Swap", swap, { "aria-label": "Swap Before and After" })),
+    card({ title: "Figures", help, width: 6 }, changes(figures, before, after)),
+    card(
+      { title: "Operations", help, width: 6 },
+      changes(operationRows(before, after), before, after),
+    ),
     bandwidth("read", before, after),
     writes && bandwidth("write", before, after),
     ...comparedDistributions(before, after),

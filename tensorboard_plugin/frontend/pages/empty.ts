@@ -1,13 +1,16 @@
+/** The pages that stand in where there is nothing to show. */
+
 import { plural } from "../format";
+import { type Choice, type Choose, isEmpty } from "../navigation/choice";
 import type { Listing } from "../sources/protocol";
-import { element } from "../widgets/element";
+import { button, element } from "../widgets/element";
 
 const KERAS = `import tf_darshan
 
 model.fit(dataset, callbacks=[tf_darshan.Callback(log_dir, profile_batch=(10, 20))])`;
 
 /** Says how to record, for a log folder that has nothing to show. */
-export function emptyState({ without_io }: Listing): HTMLElement {
+export function emptyPage({ without_io }: Listing): HTMLElement {
   const text = (words: string) => element("p", {}, words);
   return element(
     "section",
@@ -20,5 +23,24 @@ export function emptyState({ without_io }: Listing): HTMLElement {
     text("Or profile a script without changing it:"),
     element("pre", {}, "tf-darshan run --logdir LOG_DIR train.py"),
     text("After “import tf_darshan”, every tf.profiler capture records I/O too."),
+  );
+}
+
+export function missingPage(what: string, newest: Choice, choose: Choose): HTMLElement {
+  return element(
+    "section",
+    { class: "empty" },
+    element("h1", {}, `That ${what} is not in the log folder`),
+    element(
+      "p",
+      {},
+      "It was removed, it has no I/O record, or it has not been saved yet. It will be shown here if it appears.",
+    ),
+    !isEmpty(newest) &&
+      element(
+        "p",
+        {},
+        button("Show the newest", () => choose(newest)),
+      ),
   );
 }
