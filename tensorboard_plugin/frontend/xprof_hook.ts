@@ -4,7 +4,7 @@
  * nothing.
  */
 
-import { letBackLeave } from "./navigation/xprof_history";
+import { guardFragment } from "./navigation/xprof_address";
 
 const TOOL_ELEMENT = "input-pipeline";
 const TOOL_TAG = "input_pipeline_analyzer";
@@ -33,4 +33,4 @@ new PerformanceObserver((list) => {
   for (const entry of list.getEntries()) follow(new URL(entry.name));
 }).observe({ type: "resource", buffered: true });
 new MutationObserver(place).observe(document.documentElement, { childList: true, subtree: true });
-letBackLeave();
+if (parent !== window) guardFragment();

@@ -12,12 +12,17 @@ _PAGE, _BUNDLE = "index.html", "bundle.js"
 _TOOL_ELEMENT = b'"input-pipeline"'
 _BODY_END = b"</body>"
 _HOOK = b'<script src="../io/xprof_hook.js"></script>'
+_EDITS = {
+    _PAGE: (_BODY_END, _HOOK + _BODY_END),
+    # Its entry stays in the history, so Back would land there and be sent forward again.
+    "index.js": (b"location.href = 'index.html'", b"location.replace('index.html')"),
+}
 
 _logger = logging.getLogger("tensorboard_plugin_io")
 
 
 def add_panel(profile_plugin: Any) -> None:
-    """Adds xprof_hook.ts, with our Input Pipeline panel, or leaves the page and logs why."""
+    """Adds our Input Pipeline panel and lets Back leave, or changes nothing and logs why."""
     try:
         read = getattr(profile_plugin, _READER)
         if _BODY_END not in read(_PAGE):
@@ -27,7 +32,7 @@ def add_panel(profile_plugin: Any) -> None:
 
         def read_with_hook(filename: str, *args: Any, **kwargs: Any) -> Any:
             content = read(filename, *args, **kwargs)
-            return content.replace(_BODY_END, _HOOK + _BODY_END) if filename == _PAGE else content
+            return content.replace(*_EDITS[filename]) if filename in _EDITS else content
 
         setattr(profile_plugin, _READER, read_with_hook)
     except Exception as error:  # Another release's internals may fail in any way.
