@@ -5,7 +5,7 @@ import types
 
 import pytest
 
-from tf_ingest import _loading
+from tf_ingest import _loading, _tensorflow
 
 
 def test_a_missing_or_damaged_library_is_named(tmp_path):
@@ -18,12 +18,12 @@ def test_a_missing_or_damaged_library_is_named(tmp_path):
 
 @pytest.mark.parametrize("version", ["2.15.1", "1.15.5", "3.0.0-rc1"])
 def test_an_unsupported_tensorflow_is_a_message(version, monkeypatch):
-    monkeypatch.setattr(_loading, "has_tensorflow", lambda: True)
+    monkeypatch.setattr(_tensorflow, "has_tensorflow", lambda: True)
     monkeypatch.setitem(sys.modules, "tensorflow", types.SimpleNamespace(__version__=version))
     with pytest.raises(
         ImportError, match=f"x needs TensorFlow 2.16 or a later 2.x, found {version}"
     ):
-        _loading.import_tensorflow("x")
+        _tensorflow.import_tensorflow("x")
 
 
 @pytest.mark.parametrize("package", ["tf_s3e_filesystem", "tf_arrow_ops", "tf_darshan"])
@@ -34,8 +34,17 @@ def test_no_package_loads_into_an_unsupported_tensorflow(package, tmp_path, run_
     assert result.returncode == 1
 
 
-@pytest.mark.parametrize("package", ["tf_arrow_ops", "tf_darshan"])
-def test_a_pyarrow_too_new_for_numpy_names_the_command(package, run_python):
-    source = f"import numpy; numpy.__version__ = '1.26.4'; import {package}; {package}.load"
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import tf_arrow_ops",
+        "from tf_darshan import load",
+        "import tf_darshan._cli",
+        "import tf_darshan.views",
+        "import tf_s3e_filesystem as s3e; s3e.arrow_filesystem()",
+    ],
+)
+def test_a_pyarrow_too_new_for_numpy_names_the_command(use, run_python):
+    source = f"import numpy; numpy.__version__ = '1.26.4'; {use}"
     result = run_python(source, check=False)
     assert result.stderr.endswith('run: pip install "pyarrow<26"\n')

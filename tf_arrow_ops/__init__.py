@@ -31,7 +31,7 @@ from tf_arrow_ops._tensorflow.dataset import dataset
 from tf_arrow_ops._tensorflow.decode_object import decode_object
 from tf_arrow_ops._tensorflow.ops import decode_record_batch, decode_tensor, encode_tensor
 from tf_arrow_ops._write.dataset import write_dataset
-from tf_ingest._loading import import_tensorflow as _import_tensorflow
+from tf_ingest._tensorflow import import_tensorflow as _import_tensorflow
 
 if TYPE_CHECKING:
     from tf_arrow_ops._tensorflow.backup import BackupAndRestore

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from tf_darshan._capture import configure
 from tf_darshan._capture import join_tensorflow as _join_tensorflow
 from tf_ingest._after_import import after_import as _after_import_of
-from tf_ingest._loading import import_tensorflow as _import_tensorflow
+from tf_ingest._tensorflow import import_tensorflow as _import_tensorflow
 
 if TYPE_CHECKING:
     from tf_darshan._capture.callback import Callback
@@ -57,6 +57,7 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    importlib.import_module("tf_ingest._pyarrow")
     if name == "Callback":
         _import_tensorflow("tf_darshan.Callback")
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -17,8 +17,8 @@ from tf_darshan import _job, _native, _search_paths
 from tf_darshan._folder_rules import folder_rules
 from tf_darshan._settings import SETTINGS
 from tf_ingest._boundary import Served
-from tf_ingest._loading import import_tensorflow
 from tf_ingest._settings import Settings
+from tf_ingest._tensorflow import import_tensorflow
 
 if TYPE_CHECKING:
     from tf_darshan._record import Record

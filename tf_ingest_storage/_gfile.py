@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from tf_ingest._loading import import_tensorflow
 from tf_ingest._paths import scheme_of
 from tf_ingest._status import Status
+from tf_ingest._tensorflow import import_tensorflow
 from tf_ingest_storage._store import Entry, Output, Ranges, temporary_beside
 from tf_ingest_storage._threads import side_by_side
 

@@ -8,19 +8,12 @@
 The two imports may come in either order. `open` and `arrow_filesystem` need no TensorFlow.
 """
 
-from tf_ingest._after_import import after_import as _after_import
-from tf_s3e_filesystem import (
-    _configure,
-    _lost_writes,
-    _prefetch_objects,
-    _process,
-    _tensorflow,
-)
+from tf_s3e_filesystem import _configure, _lost_writes, _process, _tensorflow
 from tf_s3e_filesystem._arrow_filesystem import arrow_filesystem
 from tf_s3e_filesystem._configure import configure
 from tf_s3e_filesystem._open import open
-from tf_s3e_filesystem._prefetch_objects import prefetch_objects
 from tf_s3e_filesystem._stats import Stats, stats
+from tf_s3e_filesystem._tensorflow.prefetch_objects import prefetch_objects
 
 __all__ = ["Stats", "arrow_filesystem", "configure", "open", "prefetch_objects", "stats"]
 
@@ -28,5 +21,4 @@ _configure.follow_environment()
 _process.attach()
 # Scripts set TensorFlow's variables before they import it, and many users of `open` never do.
 _tensorflow.attach_when_imported()
-_after_import("tensorflow", _prefetch_objects.register_op)
 _lost_writes.watch_forked_workers()

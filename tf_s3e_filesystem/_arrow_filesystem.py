@@ -17,6 +17,9 @@ def arrow_filesystem() -> "pyarrow.fs.FileSystem":
             "my-bucket/clicks.parquet", columns=["user", "item"], filesystem=s3e.arrow_filesystem()
         )
     """
+    from tf_ingest import _pyarrow  # noqa: F401
+
+    # isort: split
     import pyarrow.fs
 
     from tf_s3e_filesystem._arrow_handler import Handler

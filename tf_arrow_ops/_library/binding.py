@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import tf_ingest_storage as storage
 from tf_ingest._boundary import Served, entry
-from tf_ingest._loading import import_tensorflow, load_library
+from tf_ingest._loading import load_library
 from tf_ingest._status import Code, Status
 
 LIBRARY = Path(__file__).parent.with_name("libtf_arrow_ops.so")
@@ -47,10 +47,6 @@ class FileIndex:
     batches: NDArray[np.int64]  # Offset, metadata bytes, body bytes, rows.
     checksums: bool
     compressed: bool  # Some batch is.
-
-
-def tensorflow() -> Any:
-    return import_tensorflow("tf_arrow_ops")
 
 
 def _read_range(path: str, offset: int, length: int, out: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tf_arrow_ops._objects.api import serialize
 from tf_arrow_ops._tensorflow import host
-from tf_ingest._loading import import_tensorflow
+from tf_ingest._tensorflow import import_tensorflow
 
 _Path = tuple[str | int, ...]
 _SPARSE = -1

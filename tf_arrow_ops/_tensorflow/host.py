@@ -7,8 +7,9 @@ from typing import Any
 
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._sources import hosted
-from tf_ingest._loading import import_tensorflow, load_library
+from tf_ingest._loading import load_library
 from tf_ingest._status import Status
+from tf_ingest._tensorflow import import_tensorflow
 
 _REGISTRAR = binding.LIBRARY.with_name("libtf_arrow_registrar.so")
 

@@ -9,6 +9,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from tf_ingest import _pyarrow  # noqa: F401
+
+# isort: split
 from tf_darshan._cli import doctor, export, report, run, stage, tune
 from tf_darshan._cli.inputs import CommandError
 from tf_darshan._model.stored import ProfileError

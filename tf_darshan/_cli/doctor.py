@@ -18,7 +18,7 @@ from tf_darshan._cli.inputs import CommandError
 from tf_darshan._profile import load
 from tf_darshan._report.terminal import paragraph, table
 from tf_ingest import __version__
-from tf_ingest._loading import import_tensorflow
+from tf_ingest._tensorflow import import_tensorflow
 
 _PACKAGES = (
     "tensorflow tensorflow-cpu tensorflow-io keras tensorboard xprof tensorboard-plugin-profile "

@@ -18,8 +18,8 @@ import tf_ingest_storage as storage
 from tf_darshan import _tracer
 from tf_darshan._cli.inputs import CommandError, warn
 from tf_darshan._units import counted
-from tf_ingest._loading import import_tensorflow
 from tf_ingest._script import run_script
+from tf_ingest._tensorflow import import_tensorflow
 
 _UNITS = {"": 1, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
 

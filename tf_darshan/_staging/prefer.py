@@ -11,7 +11,7 @@ from typing import Any
 import tf_ingest_storage as storage
 from tf_darshan._staging.tier import Tier
 from tf_ingest import _paths
-from tf_ingest._loading import import_tensorflow
+from tf_ingest._tensorflow import import_tensorflow
 
 
 def prefer_staged(directory: str | os.PathLike[str]) -> Callable[..., Any]:

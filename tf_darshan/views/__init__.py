@@ -3,6 +3,9 @@
 It changes together with that plugin, so it is not among the names that programs may rely on.
 """
 
+from tf_ingest import _pyarrow  # noqa: F401
+
+# isort: split
 from tf_darshan._darshan_log import darshan_log
 from tf_darshan._model.stored import ProfileError, StoredProfile
 from tf_darshan.views._catalog import Catalog

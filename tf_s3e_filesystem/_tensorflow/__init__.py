@@ -1,4 +1,4 @@
-"""Mends what TensorFlow, Keras and TensorBoard do with S3 paths where the plugin interface cannot.
+"""Registers the plugin, and mends what TensorFlow, Keras and TensorBoard do outside its reach.
 
 docs/architecture.md lists every entry point that is wrapped. Other paths are passed straight on.
 """
@@ -6,21 +6,23 @@ docs/architecture.md lists every entry point that is wrapped. Other paths are pa
 import functools
 
 from tf_ingest._after_import import after_import
-from tf_s3e_filesystem import _plugin
 from tf_s3e_filesystem._tensorflow import (
     failures,
     keras_files,
     listings,
+    plugin,
+    prefetch_objects,
     tensorboard_logs,
     tfrecords,
 )
 
 
 def _attach_to_tensorflow() -> None:
-    _plugin.register()
+    plugin.register()
+    prefetch_objects.register_op()
     failures.wrap()
     listings.wrap_tensorflow()
-    if _plugin.serves("s3://"):
+    if plugin.serves("s3://"):
         tfrecords.wrap()
 
 

@@ -4,8 +4,8 @@ import functools
 import os
 from typing import Any
 
-from tf_s3e_filesystem import _plugin
 from tf_s3e_filesystem._lost_writes import close_dropped
+from tf_s3e_filesystem._tensorflow import plugin
 from tf_s3e_filesystem._tensorflow.wrapping import FILE_IO, Call, on_s3, s3_url
 
 _TAIL_BYTES = 1 << 16
@@ -92,7 +92,7 @@ def _transfer_to(call: Call) -> None:
             raise errors.AlreadyExistsError(None, None, f"{target}: file already exists")
         call.arguments["overwrite"] = True
     # Between schemes it would stream the bytes, and keep what it has if a read fails.
-    if source and _plugin.serves(source) and _plugin.serves(target):
+    if source and plugin.serves(source) and plugin.serves(target):
         target = f"{source.partition('://')[0]}://{target.partition('://')[2]}"
     call.original(target)
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tf_ingest._loading import import_tensorflow
 from tf_ingest._status import Code, Status
+from tf_ingest._tensorflow import import_tensorflow
 from tf_s3e_filesystem import _operations
 from tf_s3e_filesystem._settings import SETTINGS
 from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, tensorflow_errors

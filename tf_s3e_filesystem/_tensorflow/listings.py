@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from tf_ingest._status import Code, Status
-from tf_s3e_filesystem import _operations, _plugin
+from tf_s3e_filesystem import _operations
+from tf_s3e_filesystem._tensorflow import plugin
 from tf_s3e_filesystem._tensorflow.wrapping import FILE_IO, Call, on_s3, tensorflow_errors
 
 # Each folder's entries by name, under the folder's URL with no closing slash. A name can be both a
@@ -94,7 +95,7 @@ def _is_directory(call: Call) -> bool:
 
 
 def _list_directory(call: Call) -> list[str]:
-    if not _plugin.serves(call.url):
+    if not plugin.serves(call.url):
         return call.original(call.url)
     return sorted({name for name, _ in _children(call.url)})
 
@@ -121,7 +122,7 @@ def _walk(call: Call) -> Iterator[tuple[str, list[str], list[str]]]:
         if not topdown:
             yield here
 
-    return visit(call.url) if _plugin.serves(call.url) else call.original(call.url)
+    return visit(call.url) if plugin.serves(call.url) else call.original(call.url)
 
 
 @contextlib.contextmanager
@@ -135,7 +136,7 @@ def _answering_from(tree: Tree | None) -> Iterator[None]:
 
 def _index_directory(call: Call) -> Any:
     """Behind `image_dataset_from_directory` and its like, which look at each class in turn."""
-    if not _plugin.serves(call.url):
+    if not plugin.serves(call.url):
         return call.original(call.url)
     tree = list_tree(call.url)
     _being_indexed[id(tree)] = tree

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tf_s3e_filesystem import _plugin
+from tf_s3e_filesystem._tensorflow import plugin
 from tf_s3e_filesystem._tensorflow.listings import list_tree
 from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3
 
@@ -41,7 +41,7 @@ def wrap_loading() -> None:
 
 
 def _find_runs(call: Call) -> Iterable[str]:
-    if not _plugin.serves(call.url):
+    if not plugin.serves(call.url):
         return call.original(call.url)
     from tensorflow.python.framework import errors
 

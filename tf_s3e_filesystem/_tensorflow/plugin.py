@@ -3,7 +3,7 @@
 import warnings
 
 from tf_ingest._boundary import entry
-from tf_ingest._loading import has_tensorflow, import_tensorflow
+from tf_ingest._tensorflow import has_tensorflow, import_tensorflow
 from tf_s3e_filesystem._native import LIBRARY_PATH, library
 
 _prepare = entry(library, "s3e_prepare_plugin")

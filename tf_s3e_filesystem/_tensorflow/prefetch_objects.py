@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tf_ingest._boundary import entry
-from tf_ingest._loading import has_tensorflow, import_tensorflow
+from tf_ingest._tensorflow import has_tensorflow, import_tensorflow
 from tf_s3e_filesystem._native import library
 
 _register = entry(library, "s3e_register_prefetch_op")
