@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tools.dashboard import open_page
 
-PATIENCE_MS = int(__import__("os").environ.get("PAT", 120_000))
+PATIENCE_MS = 120_000
 TAB_FRAME = 'iframe[src$="name=io"]'
 XPROF_FRAME = 'iframe[src$="name=profile"]'
 
