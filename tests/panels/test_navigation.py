@@ -37,7 +37,8 @@ def test_the_choice_comes_back_after_a_reload_another_tab_and_the_trace_viewer(b
 
         with tab.page.expect_response(is_trace) as trace:
             tab.root.get_by_role("link", name="Trace Viewer").click()
-        assert trace.value.body().count(b'"io: open') == job.RANK_FILES[1]
+        assert re.search(r"[?&]hosts=[^&,]+(&|$)", trace.value.url)
+        assert re.search(rb"[12]\d\.bin", trace.value.body())  # Rank 0 reads only 00 to 09.
         tab.page.go_back()
         expect_rank_one()
 

@@ -30,7 +30,7 @@ _VERSIONS = {_POSIX: 4, _STDIO: 2, _DXT: 1, _HEATMAP: 1}
 # PyDarshan knows a heatmap by Darshan's hash of its name.
 _HEATMAP_IDS = {"posix": 16592106915301738621, "stdio": 3989511027826779520}
 _HEATMAP_BINS = 100
-_SHORTEST_NS = 10**6  # PyDarshan cannot draw a job of no length.
+_SHORTEST_NS = 10**6
 _OTHER_FILES = "<other files>"  # The row that the files past max_files share.
 
 
@@ -83,6 +83,12 @@ def _incomplete(record: Record) -> Iterator[int]:
         yield _STDIO
 
 
+def _length_ns(record: Record) -> int:
+    """PyDarshan cannot draw a job of no length, or a call that outlasts its job."""
+    ends = numbers(record.events, "start_ns") + numbers(record.events, "duration_ns")
+    return max(record.duration_ns, int(ends.max(initial=_SHORTEST_NS)))
+
+
 def _compressed(parts: Iterable[bytes]) -> bytes:
     compressor = zlib.compressobj(1)
     return b"".join([*map(compressor.compress, parts), compressor.flush()])
@@ -100,7 +106,7 @@ def _job(profile: StoredProfile, timeline: Timeline) -> bytes:
     job = _JOB.pack(
         record.uid,
         *divmod(record.start_unix_ns, 10**9),
-        *divmod(record.start_unix_ns + max(record.duration_ns, _SHORTEST_NS), 10**9),
+        *divmod(record.start_unix_ns + _length_ns(record), 10**9),
         1,
         int(record.job_id) if record.job_id.isdecimal() and len(record.job_id) < 19 else record.pid,
         metadata.encode()[:1023],
@@ -139,7 +145,7 @@ def _traces(timeline: Timeline, rows: Rows, ids: Ids, host: str) -> Iterator[byt
 
 def _heatmap(profile: StoredProfile, layer: str) -> bytes:
     """Empty if the layer moved no bytes: Darshan leaves it out then, and PyDarshan fails on it."""
-    width = max(profile.seconds, _SHORTEST_NS / 1e9) / _HEATMAP_BINS
+    width = _length_ns(profile.record) / 1e9 / _HEATMAP_BINS
     rates = [
         bandwidth([profile], way, 0, width * _HEATMAP_BINS, _HEATMAP_BINS, layers=[layer])
         for way in ("write", "read")
