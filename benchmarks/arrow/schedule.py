@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from benchmarks import results
+from benchmarks.arrow.decoding import drain
 from benchmarks.processes import in_child, peak_bytes
+from examples.studies.timing import untuned
 
 SHUFFLED: dict[str, Any] = {"shuffle": True, "seed": 0}
 
@@ -37,8 +40,9 @@ def start_in_the_middle(path: str, copies: int) -> list[float]:
     """The index is that of one file, named many times."""
     rows = copies * arrow_ops.info(path).rows
     started = time.process_time()
-    data = arrow_ops.dataset([path] * copies, batch_size=256, start_step=rows // 512, **SHUFFLED)
-    next(iter(data))
+    # The buffer is small, so that it does not hide what the schedule takes.
+    options = {"batch_size": 256, "shuffle_buffer": "16MiB", "start_step": rows // 512}
+    next(iter(untuned(arrow_ops.dataset([path] * copies, **options, **SHUFFLED))))
     return [rows, time.process_time() - started, peak_bytes() / 2**20]
 
 
@@ -52,7 +56,12 @@ def _billion(folder: Path) -> None:
 
 
 def _draining(*datasets: Any) -> Callable[[], object]:
-    return lambda: [each.reduce(0, lambda count, _: count + 1) for each in datasets]
+    works = [
+        drain(untuned(each), lambda batch: tf.size(batch["tokens"], tf.int64)) for each in datasets
+    ]
+    for work in works:
+        work()
+    return lambda: [work() for work in works]
 
 
 def _mixture(folder: Path, scale: float, runs: int) -> None:

@@ -43,6 +43,11 @@ def test_it_shards_and_resumes(sources):
     assert steps(3, 37) == steps(1, 0)[37:]
 
 
+def test_each_of_five_workers_gets_a_mixture(sources):
+    share = arrow_ops.dataset(sources, batch_size=13, shard=(1, 5), equal_steps=True, **MIXED)
+    assert {sum(row < 1000 for row in batch) for batch in batches_of(share.take(50))} == {9, 10}
+
+
 def test_it_splits(sources):
     mixture = arrow_ops.dataset(sources[:2], batch_size=50, weights=[1, 1], split=(0.5, 1))
     alone = [ids_of(arrow_ops.dataset(each, split=(0.5, 1))) for each in sources[:2]]
@@ -55,5 +60,5 @@ def test_a_source_with_no_weight_is_not_opened(sources):
 
 
 def test_a_source_with_no_rows_is_refused(sources):
-    with pytest.raises(tf.errors.InvalidArgumentError, match="source 1 of the mixture has no rows"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="a source of the mixture has no rows"):
         arrow_ops.dataset([sources[0], {"id": np.arange(0)}], batch_size=4, weights=[1, 1])

@@ -77,6 +77,8 @@ def test_a_file_that_does_not_open_is_left_out(tmp_path, caplog):
     paths[2].write_bytes(b"")
     with pytest.raises(tf.errors.DataLossError, match="allows 5%"):
         arrow_ops.dataset(tmp_path, on_error="skip")
+    with pytest.raises(tf.errors.DataLossError, match="allows 33%"):
+        arrow_ops.dataset(paths[:2], on_error="skip")
 
 
 def test_a_denial_is_not_skipped(bucket, link):

@@ -78,8 +78,7 @@ Lanes::Lanes(const Schedule& schedule, const Pass& pass) : schedule_(schedule), 
   }
   for (const Schedule::Source& source : schedule.sources) {
     if (schedule.endless && source.kept == 0) {
-      Fail(Code::kInvalidArgument, "source ", static_cast<int64_t>(layouts_.size()),
-           " of the mixture has no rows");
+      Fail(Code::kInvalidArgument, "a source of the mixture has no rows");
     }
     Deal(source);
   }

@@ -24,16 +24,21 @@ int64_t OffsetsBelow(int64_t limit, int64_t steps) {
   return count;
 }
 
-// Numbers the lanes so that those of each half, quarter and so on are evenly spaced.
+// Numbers the lanes so that those of each half, quarter and so on are evenly spaced, and then
+// those of each third or fifth of that. Any other stretch of lanes is spaced nearly so.
 int64_t Interleave(int64_t lane, int64_t lanes) {
+  constexpr double kGolden = 0.618;
   int64_t place = 0;
   int64_t spacing = 1;
-  for (; lanes % 2 == 0; spacing *= 2) {
-    lanes /= 2;
-    place += lane / lanes * spacing;
-    lane %= lanes;
+  for (int64_t prime = 2; lanes > 1; ++prime) {
+    const int64_t stride = std::llround(kGolden * static_cast<double>(prime));
+    for (; lanes % prime == 0; spacing *= prime) {
+      lanes /= prime;
+      place += lane / lanes * stride % prime * spacing;
+      lane %= lanes;
+    }
   }
-  return place + lane * spacing;
+  return place;
 }
 
 }  // namespace
