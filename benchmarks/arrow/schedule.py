@@ -41,8 +41,8 @@ def start_in_the_middle(path: str, copies: int) -> list[float]:
     rows = copies * arrow_ops.info(path).rows
     started = time.process_time()
     # The buffer is small, so that it does not hide what the schedule takes.
-    options = {"batch_size": 256, "shuffle_buffer": "16MiB", "start_step": rows // 512}
-    next(iter(untuned(arrow_ops.dataset([path] * copies, **options, **SHUFFLED))))
+    options = {"batch_size": 256, "shuffle_buffer": "16MiB", "start_step": rows // 512, **SHUFFLED}
+    next(iter(untuned(arrow_ops.dataset([path] * copies, **options))))
     return [rows, time.process_time() - started, peak_bytes() / 2**20]
 
 
