@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from tests.arrow.reading import plain, rows_of
@@ -104,6 +105,15 @@ def fills(kind, path):
     return {path: [], **inner} if pa.types.is_map(kind) else inner
 
 
+def would_be_rounded(column):
+    if not pa.types.is_decimal(column.type):
+        return False
+    digits = (
+        "".join(map(str, value.as_tuple().digits)) for value in column.drop_null().to_pylist()
+    )
+    return any(len(each.rstrip("0")) > 15 for each in digits)
+
+
 def check(table, read):
     """`read(columns, fill_nulls)` gives all rows."""
     names = [name for name in table.column_names if table.column_names.count(name) == 1]
@@ -111,6 +121,10 @@ def check(table, read):
     for name in set(table.column_names).difference(good):
         with pytest.raises(ValueError, match="has no tensor|columns are named"):
             read([name], None)
+    if rounded := [name for name in good if would_be_rounded(table[name])]:
+        with pytest.raises(tf.errors.InvalidArgumentError, match="more digits"):
+            read(rounded[:1], FILL)
+        good = [name for name in good if name not in rounded]
     if good:
         values = {k: v for name in good for k, v in fills(table[name].type, name).items()}
         assert read(good, values) == {n: expected(table[n].type, list(table[n])) for n in good}

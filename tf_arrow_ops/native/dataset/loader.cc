@@ -11,8 +11,8 @@
 namespace tf_arrow {
 namespace {
 
-constexpr size_t kMaxDescriptors = 64;
-constexpr size_t kMaxRemoteFiles = 1024;
+constexpr size_t kMaxOpenFiles = 1024;
+constexpr size_t kMaxCostlyFiles = 64;  // Those that hold a descriptor, or dictionaries.
 // On a disk, picking columns out of a smaller batch costs more than reading all of it.
 constexpr int64_t kSmallBatchBytes = 256 << 10;
 // Damage is narrowed down to this part of a portion, or to a row.
@@ -90,7 +90,9 @@ std::shared_ptr<Loader::OpenFile> Loader::Open(size_t file) {
     if (open_by_file_.count(file) == 0) open_by_file_[file] = open_.insert(open_.begin(), opened);
   }
   open_.splice(open_.begin(), open_, open_by_file_[file]);
-  while (open_.size() > (open_.front()->version.is_local() ? kMaxDescriptors : kMaxRemoteFiles)) {
+  const bool is_costly =
+      plan_->files[file].version.is_local() || !plan_->files[file].dictionaries.empty();
+  while (open_.size() > (is_costly ? kMaxCostlyFiles : kMaxOpenFiles)) {
     open_by_file_.erase(open_.back()->index);
     open_.pop_back();
   }
