@@ -45,7 +45,8 @@ def _ours(folder: Path, shuffle: bool) -> Callable[[], int]:
 
     batches = arrow_ops.dataset(folder, batch_size=_BATCH, shuffle=shuffle)
     count = tf.function(lambda: batches.reduce(0, lambda n, batch: n + tf.size(batch["label"])))
-    return lambda: int(count())
+    traced = count.get_concrete_function()
+    return lambda: int(traced())
 
 
 def run(ids: str, folder: Path, scale: float, runs: int) -> None:

@@ -39,14 +39,14 @@ def run(folder: Path, scale: float) -> None:
             pq.write_table(table, files[0], _BATCH_ROWS, compression="zstd", **options)
         for file in files[1:]:
             shutil.copy(files[0], file)
-        settings = [(files[:count], "64MiB"), (files[:count], "256MiB"), (files, "256MiB")]
+        settings = [(files[:count], "64MiB"), (files, "64MiB"), (files, "256MiB")]
         lines.append([form, *(in_child(growth, *setting) for setting in settings)])
     report(
         "parquet-memory",
         f"MiB that a shuffled epoch adds, on {count * 128} MiB of text that compresses 100 times",
-        ["Stored as", "shuffle_buffer=64MiB", "256MiB", "256MiB, ten times the data"],
+        ["Stored as", "shuffle_buffer=64MiB", "Ten times the data", "That, with 256MiB"],
         lines,
     )
-    for form, _, usual, large in lines:
-        target(f"{form}: memory at ten times the data, as a ratio", large / usual, at_most=1.25)
-        target(f"{form}: MiB for a buffer of 256", large, at_most=512)
+    for form, small, large, usual in lines:
+        target(f"{form}: memory at ten times the data, as a ratio", large / small, at_most=1.25)
+        target(f"{form}: MiB for a buffer of 256", usual, at_most=512)
