@@ -136,7 +136,11 @@ export class JobChart {
     const drawn = series.filter(([key], index) => index === 0 || timeline[key].some(Boolean));
     return {
       xAxis: timeAxis(0, timeline.end, "job"),
-      yAxis: { ...valueAxis(axis, format), min: 0, ...(most ? { max: most, interval: most / 4 } : { minInterval: 1 }) },
+      yAxis: {
+        ...valueAxis(axis, format),
+        min: 0,
+        ...(most ? { max: most, interval: most / 4 } : { minInterval: 1 }),
+      },
       legend: { selectedMode: false },
       grid: { top: 38, bottom: 40, left: AXIS_WIDTH_PX, outerBoundsMode: "none" as const },
       tooltip: columnTooltip("line", describe),
