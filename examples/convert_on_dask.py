@@ -8,18 +8,14 @@ need tf-ingest but not TensorFlow.
 
 import argparse
 
-import pyarrow.parquet as pq
 from distributed import Client
 
 import tf_arrow_ops as arrow_ops
-import tf_s3e_filesystem as s3e
 
 
 def convert(file: str, directory: str) -> int:
     """Commits all of the file's rows or none, and returns the number of new shards."""
-    with s3e.open(file) if file.startswith("s3://") else open(file, "rb") as stream:
-        batches = pq.ParquetFile(stream).iter_batches()
-        return len(arrow_ops.write_dataset(batches, directory, append=True))
+    return len(arrow_ops.pack(file, directory, append=True))
 
 
 def main() -> None:

@@ -126,9 +126,13 @@ def glob(folder: str, pattern: str) -> list[Entry]:
 
 
 def stat_many(paths: Iterable[str]) -> dict[str, Entry]:
-    """Describes those of the files that exist. On S3 it lists each folder, and asks no object."""
+    """Describes those of the files that exist. On S3 it lists each folder, if it may."""
     wanted = set(paths)
     folders = {path.rpartition("/")[0] for path in wanted if is_s3(path)}
-    found = [entry for listing in _for_each(_list_if_there, [*folders]) for entry in listing]
-    found += filter(None, _for_each(find, [path for path in wanted if not is_s3(path)]))
+    try:
+        found = [entry for listing in _for_each(_list_if_there, [*folders]) for entry in listing]
+        others = [path for path in wanted if not is_s3(path)]
+    except PermissionError:  # A key may be allowed to get objects and not to list them.
+        found, others = [], [*wanted]
+    found += filter(None, _for_each(find, others))
     return {e.path: e for e in found if e.path in wanted and not e.is_directory}

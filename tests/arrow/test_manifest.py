@@ -17,6 +17,7 @@ from tests.arrow.reading import ids_of, rows_of, write_ipc
 from tests.arrow.test_commits import FIXTURES, Paused, read, write
 from tf_arrow_ops._cli.main import main
 from tf_arrow_ops._write import leftovers
+from tools.link import Fault
 
 STORED = FIXTURES / "dataset-v2"
 
@@ -190,3 +191,11 @@ def test_an_indexed_partition_that_has_become_part_of_a_table_is_refused(tmp_pat
     for source in (tmp_path / "day=1", f"{tmp_path}/day=*"):
         with pytest.raises(ValueError, match="Delta table"):
             arrow_ops.info(source)
+
+
+def test_named_shards_need_no_right_to_list(bucket, link):
+    paths = write(f"s3://{bucket}/data", [1, 2])
+    link.inject(Fault("status", "GET", "list-type", status=403, code="AccessDenied", times=None))
+    assert (read(paths[0]), read(paths)) == ([1], [1, 2])
+    with pytest.raises(PermissionError):
+        arrow_ops.info(f"s3://{bucket}/data")

@@ -158,6 +158,16 @@ def test_splits_that_are_asked_for(tmp_path):
     assert ids_of(arrow_ops.dataset(tmp_path / "by", filter=pc.field("split") == "train")) == [2]
 
 
+def test_a_repositorys_splits_are_refused_whatever_they_are_called(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name in ("seen", "holdout"):
+        pq.write_table(pa.table({"id": [1]}), tmp_path / f"data/{name}-00000-of-00001.parquet")
+    assert arrow_ops.info(tmp_path).rows == 2
+    (tmp_path / "README.md").touch()
+    with pytest.raises(ValueError, match="several splits"):
+        arrow_ops.info(tmp_path)
+
+
 def test_only_the_files_that_state_json_lists_are_read(tmp_path):
     import datasets
 

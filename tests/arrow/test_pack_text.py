@@ -54,6 +54,8 @@ def test_a_csv_as_people_save_it(packed, form):
         (CLEAN.encode("utf-16"), "not utf-8 text; .*--encoding"),
         ("1,2.5\n2,3.5\n", "has no header"),
         ('a,b\n1,"x\n2,y\n', "never closed"),
+        ('"a","b"\n"r1","x","y"\n"r2","z","w"\n', "the header may be"),
+        ("# id,v\nx,1\ny,2\n", "the header may be"),
         ("a,a\n1,2\n", "names 'a' twice"),
         (CLEAN + "4,5\n", "Expected 3 columns, got 2: 4,5"),
         (CLEAN + "Total,1202.75,\n", "'id' holds numbers, but also 'Total'"),

@@ -15,6 +15,9 @@ def test_every_row_arrives_once(minio, bucket):
     for i in range(6):
         pq.write_table(pa.table({"id": range(100 * i, 100 * (i + 1))}), file := io.BytesIO())
         minio.client().put_object(Bucket=bucket, Key=f"in/{i}.parquet", Body=file.getvalue())
+    with pq.ParquetWriter(file := io.BytesIO(), pa.schema({"id": pa.int64()})):
+        pass  # As Spark leaves for an empty partition.
+    minio.client().put_object(Bucket=bucket, Key="in/empty.parquet", Body=file.getvalue())
     folders = [f"s3://{bucket}/in", f"s3://{bucket}/out"]
     subprocess.run([sys.executable, "-m", "examples.convert_on_dask", *folders], check=True)
     assert sorted(ids_of(arrow_ops.dataset(folders[1]))) == list(range(600))

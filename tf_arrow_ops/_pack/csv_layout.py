@@ -71,6 +71,14 @@ def _header(rows: list[_Row], width: int, path: str) -> _Row:
         is_whole = _filled(row) + (not row.cells[0]) >= used or _filled(row) > max(2, used // 2)
         if is_whole and not row.cells[0].startswith("# "):
             break
+    above = rows[max(rows.index(row) - 1, 0)]
+    # R leaves out the first column's name, and NumPy makes a comment of the header.
+    is_like_header = _filled(above) == len(above.cells) >= max(2, width - 1) and not above.is_spaced
+    if above is not row and is_like_header:
+        raise ValueError(
+            f"{path}: the header may be {above.cells[:5]} or {row.cells[:5]}. Remove the first if "
+            "it is a title; or else give it a name for each column, and no '#'"
+        )
     names = [name for name in row.cells if name]
     is_counted = names == [str(i) for i in range(len(names))]  # As pandas names an array's columns.
     numbers = [name for name in names if _NUMBER.fullmatch(name)]

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import tf_ingest_storage as storage
-from tf_arrow_ops._format.commit_log import SHARD, CommitLog, Snapshot, writer_of
+from tf_arrow_ops._format.commit_log import NO_HEAD, SHARD, CommitLog, Look, Snapshot, writer_of
 from tf_arrow_ops._format.manifest import ListedFile
 from tf_arrow_ops._library.binding import FileIndex, FileVersion
 from tf_arrow_ops._sources.damage import with_loss
@@ -59,7 +59,7 @@ def resolve(
 def resolve_named(entries: Sequence[Entry]) -> list[Resolved]:
     """For files that were named one by one. All are kept, in their order."""
     folders = _folders_of_shards(entries, of_any_version=False)
-    snapshots = dict(zip(folders, storage.side_by_side(_snapshot, folders), strict=True))
+    snapshots = dict(zip(folders, storage.side_by_side(_if_allowed, folders), strict=True))
     listed = {
         storage.join(folder, file.name): file
         for folder, snapshot in snapshots.items()
@@ -93,6 +93,14 @@ def _folders_of_shards(entries: Sequence[Entry], *, of_any_version: bool) -> lis
 
 def _snapshot(folder: str) -> Snapshot:
     return CommitLog(folder).snapshot()
+
+
+def _if_allowed(folder: str) -> Snapshot:
+    """A key that may get objects and not list them can still read the files that it names."""
+    try:
+        return _snapshot(folder)
+    except PermissionError:
+        return Snapshot(Look({}, {}, {}), NO_HEAD, [])
 
 
 def _resolve_level(

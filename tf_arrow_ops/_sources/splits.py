@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
+import tf_ingest_storage as storage
+
 # The words, and what may stand around them, are those that Hugging Face goes by.
 _WORD = re.compile(
     r"(?<![^-._ 0-9/])"
@@ -26,6 +28,14 @@ def without_split(name: str) -> str:
     return _WORD.sub("", name)
 
 
+def _are_splits(by_name: dict[str, str]) -> bool:
+    """Beam numbers its files in the same way, but writes no dataset card above `data`."""
+    root, _, folder = posixpath.dirname(min(by_name.values())).rpartition("/")
+    return any(map(split_in, by_name)) or (
+        folder == "data" and storage.find(f"{root}/README.md") is not None
+    )
+
+
 def refuse_mixed(paths: Iterable[str], origin: str) -> None:
     """Raises ValueError if the files are of several splits. A partition column may name splits."""
     paths = list(paths)
@@ -39,7 +49,7 @@ def refuse_mixed(paths: Iterable[str], origin: str) -> None:
             by_name.setdefault(numbered[1], path)
     by_word.pop(None, None)
     examples = list(by_word.values())
-    if len(examples) < 2 and any(map(split_in, by_name)):
+    if len(examples) < 2 and len(by_name) > 1 and _are_splits(by_name):
         examples = list(by_name.values())
     if len(examples) > 1:
         raise mixed(origin, examples[0][start:], examples[1][start:])
