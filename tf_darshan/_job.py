@@ -46,14 +46,6 @@ def usable_cores() -> int:
     return cores
 
 
-def idle_seconds() -> float:
-    """Of the cores that the process may run on, since the machine started."""
-    own = {f"cpu{number}" for number in os.sched_getaffinity(0)}
-    lines = map(str.split, Path("/proc/stat").read_text().splitlines())
-    ticks = sum(int(line[4]) + int(line[5]) for line in lines if line and line[0] in own)
-    return ticks / os.sysconf("SC_CLK_TCK")
-
-
 def job_id() -> str:
     """The batch system's name for the job, or "" outside one."""
     return next((os.environ[name].strip() for name in _JOB_VARIABLES if os.environ.get(name)), "")

@@ -13,7 +13,7 @@ from benchmarks.results import Timing, report, target, timed
 from benchmarks.training import job
 from examples.studies.timing import untuned
 
-ROWS, PASSES = 1024, 4
+ROWS, PASSES = 1024, 16
 
 
 def run(runs: int) -> None:

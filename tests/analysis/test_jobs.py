@@ -116,7 +116,7 @@ def delay_share(*phases, cores=8):
         name: np.repeat([round(1000 * of.get(name[:-3], 0)) for _, of in phases], lengths)
         for name in columns
     }
-    blocks = DelayModel(1000, cores).blocks(rows, from_start=True, spare_cores=cores)
+    blocks = DelayModel(1000, cores).blocks(rows, from_start=True)
     return blocks["delay_seconds"].sum() / (sum(lengths) * 1e-6)
 
 

@@ -26,7 +26,7 @@ from tf_darshan._settings import SETTINGS
 from tf_darshan._units import size
 
 _log = logging.getLogger("tf_darshan")
-_SAVE_SECONDS = (1.0, 15.0)  # Between these, a twentieth of the time so far.
+_SAVE_SECONDS = (2.0, 15.0)  # Between these, a quarter of the time so far.
 _FAULTS_A_SECOND = 50  # At a millisecond each, these would be delay worth a word.
 _BUSY_CHILD_BYTES = 16 << 20  # Less may be only the start of an interpreter.
 
@@ -88,7 +88,6 @@ class JobCounter:
         self._finished = threading.Event()
         self._has_failed = False
         self._sees_waits = bool(_native.call("watch_input_waits"))
-        self._idle_before = _job.idle_seconds()
         self._faults_before = _major_faults()
         self._uncounted: dict[str, int] = {}
         with _process.lock, _tracer.untraced():
@@ -123,7 +122,7 @@ class JobCounter:
         pause = _SAVE_SECONDS[0]
         while not self._finished.wait(pause):
             self._save(finished=self._is_over())
-            pause = np.clip((time.monotonic_ns() - self._start_ns) / 20e9, *_SAVE_SECONDS)
+            pause = np.clip((time.monotonic_ns() - self._start_ns) / 4e9, *_SAVE_SECONDS)
 
     def _save(self, *, finished: bool) -> None:
         if os.getpid() != self._pid:  # A forked child is counted by its parent.
@@ -155,7 +154,7 @@ class JobCounter:
     def _counters(self, *, finished: bool) -> _counters.Counters:
         seconds = max(time.monotonic_ns() - self._start_ns, 1000) / 1e9
         warnings = self._warnings(seconds)
-        series = self._read_ledger(seconds)
+        series = self._read_ledger()
         bucket_seconds = series.width * self._ledger.slice_ns / 1e9
         last = math.ceil(seconds / bucket_seconds) - 1
         return _counters.Counters(
@@ -175,7 +174,7 @@ class JobCounter:
             series={n: np.append(v[:last], v[last:].sum()) for n, v in series.columns.items()},
         )
 
-    def _read_ledger(self, seconds: float) -> _Series:
+    def _read_ledger(self) -> _Series:
         """A call that is in flight may yet add to the recent slices, so they are read each time."""
         ledger, settled = self._ledger, self._series
         steps = np.array([self._steps.popleft() for _ in range(len(self._steps))], np.int64)
@@ -185,10 +184,7 @@ class JobCounter:
         if start == self._first:
             for name, values in rows.items():
                 values[0] -= self._before[name][0]
-        idle = _job.idle_seconds()
-        # Some sandboxes give zeros for these.
-        spare = (idle - self._idle_before) / seconds if idle else math.inf
-        blocks = self._model.blocks(rows, from_start=start == self._first, spare_cores=spare)
+        blocks = self._model.blocks(rows, from_start=start == self._first)
         times = np.arange(start, end, BLOCK, dtype=np.float64) - self._first
         old = max(0, (end - ledger.longest_call - start) // BLOCK - 1)
 

@@ -33,11 +33,8 @@ class DelayModel:
         self._cores = cores
         self._most_readers = np.ones(2)  # While the job is stopped, and while it takes steps.
 
-    def blocks(self, rows: Rows, *, from_start: bool, spare_cores: float) -> dict[str, Floats]:
-        """The job's columns but `steps`, for each BLOCK of the slices.
-
-        `spare_cores` is how many have been idle since the job began, on average.
-        """
+    def blocks(self, rows: Rows, *, from_start: bool) -> dict[str, Floats]:
+        """The job's columns but `steps`, for each BLOCK of the slices."""
         slices = len(rows["reads"])
         starts = np.arange(0, slices, BLOCK)
 
@@ -64,8 +61,6 @@ class DelayModel:
         # The rest of a slice, in which the job went on, is taken to have kept one core busy.
         busy_cores = summed(np.maximum(cpu - (1 - held), 0) * (held > 0)) / length
         usable = self._usable_cores(summed(readers * held) / length, busy_cores, stepping)
-        # Other programs may take the cores, though never more than about half of the job's share.
-        usable = np.clip(spare_cores + cpu.mean(), usable / 2, usable)
         idle = summed(held) * np.clip(1 - busy_cores / usable, 0, 1)
         stalled = np.minimum(summed(np.minimum(held, readers)), idle)
 

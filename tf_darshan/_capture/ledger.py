@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 import time
 import uuid
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from tf_darshan import _native
 from tf_darshan._capture import workers
 
+_libc = ctypes.CDLL(None)
 Rows = dict[str, NDArray[np.int64]]
 
 
@@ -43,7 +45,10 @@ class Ledger:
         return end - len(self._ring)
 
     def open(self) -> None:
-        self._ring.fill(0)
+        # Giving the pages back zeroes them, for far less than touching each.
+        start, end = self._address, self._ring.ctypes.data + self._ring.nbytes
+        if _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_REMOVE):
+            self._ring.fill(0)
         self._cleared = self.now()
         _native.call("count", ledger=self._address, as_worker=False)
         self._is_read.value = 1
