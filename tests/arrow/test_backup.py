@@ -55,6 +55,40 @@ def test_other_ways_to_count_steps(tmp_path, arguments):
     assert state(run(tmp_path, **arguments)) == expected
 
 
+class TwoOptimizers(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.pair = [self.add_weight(shape=[], initializer="ones") for _ in range(2)]
+        self.built = True
+        self.compile(metrics=["mae"], jit_compile=False)
+        self.first, self.others = keras.optimizers.Adam(0.1), [keras.optimizers.SGD(0.1, 0.9)]
+        self.tracker = keras.metrics.Mean("tracked")
+
+    def train_step(self, batch):
+        x, y = batch
+        for optimizer, weight in zip([self.first, *self.others], self.pair, strict=True):
+            optimizer.apply([keras.ops.mean(x) * weight / 50], [weight])
+        self.tracker.update_state(x)
+        return self.compute_metrics(x, y, x * self.pair[0])
+
+
+def test_every_optimizer_and_metric_comes_back(tmp_path):
+    def fit(*callbacks):
+        model, backup = TwoOptimizers(), arrow_ops.BackupAndRestore(tmp_path, save_freq=2)
+        data = pipeline(arrow_ops.dataset(DATA, **SHUFFLED, resume=backup))
+        history = model.fit(data, callbacks=[backup, *callbacks], **QUIET).history
+        return [*model.get_weights(), *history["mae"], *history["tracked"]]
+
+    def die(batch, logs):
+        if batch == 4:
+            raise Died
+
+    expected = fit()
+    with pytest.raises(Died):
+        fit(keras.callbacks.LambdaCallback(on_train_batch_end=die))
+    assert fit() == pytest.approx(expected)
+
+
 def test_a_backup_goes_on_with_another_number_of_workers(tmp_path):
     run(tmp_path / "a", dies_after=4, equal_steps=True, shard=(1, 2), batch_size=5)
     model = run(tmp_path / "a", equal_steps=True, batch_size=10)

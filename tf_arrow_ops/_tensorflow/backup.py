@@ -7,9 +7,9 @@ from typing import Any
 import keras
 
 from tf_arrow_ops._arguments import whole_number
-from tf_arrow_ops._tensorflow import host
 from tf_arrow_ops._tensorflow.backup_file import Backup, BackupFolder, facts_of
 from tf_arrow_ops._tensorflow.fit import Fit
+from tf_arrow_ops._tensorflow.model_state import ModelState, strategy_of, values_of
 from tf_arrow_ops._tensorflow.passes import Passes
 
 _ONE_FOR_ONE = {
@@ -69,13 +69,12 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
         model = self.model
         if not model.built:
             raise ValueError("BackupAndRestore needs a built model: call it on a batch before fit")
-        if not model.optimizer.built:
-            with _scope_of(model):
-                model.optimizer.build(model.trainable_variables)
+        self._state = ModelState(model)
+        self._waiting_metrics: list[Any] = []
         self._facts = facts_of(self._input, fit.steps_per_epoch, _workers_of(model)[1])
         self._position: int | None = None  # The steps that training has taken from the dataset.
         self._unsaved_steps = 0
-        self._restored = self._folder.load(self._facts, _state_of(model))
+        self._restored = self._folder.load(self._facts, self._state)
         model._initial_epoch = None
         if self._restored is not None:
             self._restore(self._restored)
@@ -94,7 +93,7 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
         return ours[0][0]
 
     def _restore(self, backup: Backup) -> None:
-        for name, variables in _state_of(self.model).items():
+        for name, variables in self._state.variables().items():
             for variable, value in zip(variables, backup.state[name], strict=True):
                 variable.assign(value)
         self._input.seed = backup.seed
@@ -115,12 +114,8 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
         self._epoch, self._steps_done, self._restored = epoch, 0, None
         if restored is not None and restored.steps_done:
             self._steps_done = restored.steps_done
-            # Keras builds some metrics only in the first step. Those start anew.
-            for variable, value in zip(
-                self.model.metrics_variables, restored.metrics, strict=False
-            ):
-                if tuple(variable.shape) == value.shape:
-                    variable.assign(value)
+            if not self._state.restore_metrics(restored.metrics, after_a_step=False):
+                self._waiting_metrics = restored.metrics
         into_pass = self._position % max(steps, 1)
         if is_first:
             self._fit.shorten_next_epoch(self._steps_done, into_pass)
@@ -132,6 +127,9 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         assert self._position is not None
+        if self._waiting_metrics:
+            self._state.restore_metrics(self._waiting_metrics, after_a_step=True)
+            self._waiting_metrics = []
         done = self._fit.steps_done_after(batch)
         taken, self._steps_done = done - self._steps_done, done
         self._position += taken
@@ -156,12 +154,11 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
         model, steps = self.model, self._input.steps
         passes, step = divmod(self._position, steps) if steps else (0, self._position)
         # All workers read the variables: under tf.distribute that can be a collective op.
-        state = {name: _values(variables) for name, variables in _state_of(model).items()}
-        metrics = _values(model.metrics_variables) if steps_done else []
+        state = {name: values_of(each) for name, each in self._state.variables().items()}
+        metrics = values_of(model.metrics_variables) if steps_done else []
         if _workers_of(model)[0]:
-            seed = self._input.seed
-            backup = Backup(self._facts, seed, passes, step, epoch, steps_done, state, metrics)
-            self._folder.save(backup)
+            place = (self._input.seed, passes, step, epoch, steps_done)
+            self._folder.save(Backup(self._facts, *place, state, self._state.trained(), metrics))
         self._unsaved_steps = 0
 
     def on_train_end(self, logs: Any = None) -> None:
@@ -187,28 +184,9 @@ def _check_stages(stages: Sequence[Any]) -> None:
             )
 
 
-def _state_of(model: Any) -> dict[str, list[Any]]:
-    """`variables` has the state of random layers too, which a file of weights lacks."""
-    return {"model": list(model.variables), "optimizer": list(model.optimizer.variables)}
-
-
-def _values(variables: Sequence[Any]) -> list[Any]:
-    return [keras.ops.convert_to_numpy(variable) for variable in variables]
-
-
-def _strategy_of(model: Any) -> Any:
-    return (
-        getattr(model, "distribute_strategy", None) or host.tensorflow().distribute.get_strategy()
-    )
-
-
-def _scope_of(model: Any) -> Any:
-    return _strategy_of(model).scope()
-
-
 def _workers_of(model: Any) -> tuple[bool, int, bool]:
     """Whether this one writes, how many there are, and whether the model has a strategy."""
-    extended = _strategy_of(model).extended
+    extended = strategy_of(model).extended
     if not extended._in_multi_worker_mode():
         return True, 1, getattr(model, "_distribute_strategy", None) is not None
     return extended.should_checkpoint, extended._num_workers, True

@@ -11,6 +11,7 @@ import numpy as np
 import tf_ingest_storage as storage
 from tf_arrow_ops._objects import dump, load
 from tf_arrow_ops._plan.schedule import as_integer
+from tf_arrow_ops._tensorflow.model_state import ModelState
 from tf_arrow_ops._tensorflow.passes import Passes
 
 _VERSION = 1
@@ -28,6 +29,7 @@ class Backup:
     epoch: int  # Of `fit`, and the steps done in it.
     steps_done: int
     state: dict[str, list[np.ndarray]]
+    trained: dict[str, list[int]]  # See ModelState.
     metrics: list[np.ndarray]
 
 
@@ -42,22 +44,29 @@ def facts_of(passes: Passes, steps_per_epoch: int | None, distributed_over: int)
     return facts
 
 
-def _differences(backup: Backup, facts: dict[str, Any], state: dict[str, list[Any]]) -> list[str]:
+def _variable_differences(backup: Backup, name: str, variables: list[Any]) -> list[str]:
+    saved = backup.state.get(name, [])
+    if len(saved) != len(variables):
+        return [f"the {name} had {len(saved)} variables and has {len(variables)}"]
+    return [
+        f"{variable.path} had shape {value.shape} and has {tuple(variable.shape)}"
+        for variable, value in zip(variables, saved, strict=True)
+        if value.shape != tuple(variable.shape)
+    ][:1]
+
+
+def _differences(backup: Backup, facts: dict[str, Any], state: ModelState) -> list[str]:
+    """If all else fits, this builds the optimizers, in order to compare them."""
     found = [
         f"the {name} changed" if isinstance(now, str) else f"{name} was {was} and is {now}"
         for name, now in facts.items()
         if (was := backup.facts.get(name, now)) != now
-    ]
-    for name, variables in state.items():
-        saved = backup.state[name]
-        if len(saved) != len(variables):
-            found.append(f"the {name} had {len(saved)} variables and has {len(variables)}")
-            continue
-        found += [
-            f"{variable.path} had shape {value.shape} and has {tuple(variable.shape)}"
-            for variable, value in zip(variables, saved, strict=True)
-            if value.shape != tuple(variable.shape)
-        ][:1]
+    ] + _variable_differences(backup, "model", state.variables()["model"])
+    if found:
+        return found
+    state.build_optimizers(backup.trained)
+    for name, variables in state.variables().items():
+        found += _variable_differences(backup, name, variables)
     return found
 
 
@@ -68,7 +77,7 @@ class BackupFolder:
         # For a shuffle with no seed: one that all workers agree on, and that differs between runs.
         self.first_seed = as_integer(self._folder)
 
-    def load(self, facts: dict[str, Any], state: dict[str, list[Any]]) -> Backup | None:
+    def load(self, facts: dict[str, Any], state: ModelState) -> Backup | None:
         """None only if the storage says that there is none."""
         entry = storage.find(self._path)
         if entry is None:
