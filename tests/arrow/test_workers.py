@@ -95,6 +95,21 @@ def test_tf_distribute_gives_the_steps_of_one_worker(shards, start):
     assert steps == expected[: len(expected) // 4 * 4]
 
 
+def test_start_step_counts_the_steps_that_auto_sharding_gave(shards):
+    def share(start):
+        options = {"drop_remainder": True, "shuffle": True, "seed": 9, "start_step": start}
+        dataset = arrow_ops.dataset(shards, batch_size=16, equal_steps=True, **options)
+        return batches_of(auto_shard_dataset(dataset.rebatch(4).repeat(), 4, 1, 4).take(60 - start))
+
+    assert share(52) == share(0)[52:]  # Of 25 steps in an epoch, 24 are taken.
+
+
+def test_start_step_needs_a_batch_that_auto_sharding_divides(shards):
+    dataset = arrow_ops.dataset(shards, batch_size=16, start_step=5)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="that the 3 workers divide"):
+        ids_of(auto_shard_dataset(dataset, 3, 0, 3))
+
+
 def test_workers_together_fetch_the_data_once(bucket, link):
     rows, row_bytes = 3200, 25_000  # More than the least buffer, so it is read in runs.
     data = {"id": np.arange(rows), "image": np.zeros((rows, row_bytes), np.uint8)}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 
@@ -71,7 +71,7 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
             raise ValueError("BackupAndRestore needs a built model: call it on a batch before fit")
         self._state = ModelState(model)
         self._waiting_metrics: list[Any] = []
-        self._facts = facts_of(self._input, fit.steps_per_epoch, _workers_of(model)[1])
+        self._facts = facts_of(self._input, fit.steps_per_epoch, _workers_of(model).number)
         self._position: int | None = None  # The steps that training has taken from the dataset.
         self._unsaved_steps = 0
         self._restored = self._folder.load(self._facts, self._state)
@@ -81,7 +81,7 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
 
     def _input_of(self, fit: Fit) -> Passes:
         inputs = fit.inputs()
-        if not inputs and self._passes is not None and _workers_of(self.model)[2]:
+        if not inputs and self._passes is not None and _workers_of(self.model).have_strategy:
             return self._passes  # A function that tf.distribute called made it.
         ours = [(passes, stages) for passes, stages in inputs if passes.backup is self]
         if len(ours) != 1:
@@ -156,14 +156,14 @@ class BackupAndRestore(keras.callbacks.BackupAndRestore):
         # All workers read the variables: under tf.distribute that can be a collective op.
         state = {name: values_of(each) for name, each in self._state.variables().items()}
         metrics = values_of(model.metrics_variables) if steps_done else []
-        if _workers_of(model)[0]:
+        if _workers_of(model).is_writer:
             place = (self._input.seed, passes, step, epoch, steps_done)
             self._folder.save(Backup(self._facts, *place, state, self._state.trained(), metrics))
         self._unsaved_steps = 0
 
     def on_train_end(self, logs: Any = None) -> None:
         self.model._initial_epoch = None
-        if self.delete_checkpoint and _workers_of(self.model)[0]:
+        if self.delete_checkpoint and _workers_of(self.model).is_writer:
             self._folder.delete()
 
 
@@ -184,9 +184,14 @@ def _check_stages(stages: Sequence[Any]) -> None:
             )
 
 
-def _workers_of(model: Any) -> tuple[bool, int, bool]:
-    """Whether this one writes, how many there are, and whether the model has a strategy."""
+class _Workers(NamedTuple):
+    is_writer: bool  # Of this one.
+    number: int
+    have_strategy: bool
+
+
+def _workers_of(model: Any) -> _Workers:
     extended = strategy_of(model).extended
     if not extended._in_multi_worker_mode():
-        return True, 1, getattr(model, "_distribute_strategy", None) is not None
-    return extended.should_checkpoint, extended._num_workers, True
+        return _Workers(True, 1, getattr(model, "_distribute_strategy", None) is not None)
+    return _Workers(extended.should_checkpoint, extended._num_workers, True)

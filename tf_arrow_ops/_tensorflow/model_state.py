@@ -46,7 +46,9 @@ class ModelState:
         """For each optimizer, which of the model's variables it was built for."""
         places = {id(variable): i for i, variable in enumerate(self._model.variables)}
         return {
-            name: [places[id(each)] for each in optimizer._trainable_variables if id(each) in places]
+            name: [
+                places[id(each)] for each in optimizer._trainable_variables if id(each) in places
+            ]
             for name, optimizer in self._optimizers.items()
         }
 

@@ -80,6 +80,18 @@ void CheckFacts(const Schedule& schedule, const Integers& values) {
   }
 }
 
+// tf.distribute cuts each batch of a worker into as many steps as there are workers.
+int64_t FoldOf(const Schedule& schedule, const Integers& ticket) {
+  const int64_t workers = ticket[kWorkers];
+  if (ticket[kIsAutoSharded] == 0 || workers <= 1) return 1;
+  if (schedule.batch_size > 0 && schedule.batch_size % workers == 0) return workers;
+  if (ticket[kStep] > 0) {
+    Fail(Code::kInvalidArgument, "under auto-sharding, start_step and resume need a batch_size ",
+         "that the ", workers, " workers divide; or give each worker shard=(index, count)");
+  }
+  return 1;
+}
+
 Pass PassOf0_1(const Integers& key) {
   return {key[kWorker], key[kWorkers], 1, 0, static_cast<uint64_t>(key[kRandom]), true};
 }
@@ -118,15 +130,13 @@ OpenedPass OpenPass(const Schedule& schedule, const Integers& ticket) {
   CheckFacts(schedule, Integers(ticket.begin() + kFacts, ticket.end()));
   GoOnFrom(schedule.counter, ticket, {ticket[kStep], ticket[kPasses] + 1, ticket[kSeed]});
 
-  Pass pass{ticket[kWorker], ticket[kWorkers]};
-  if (ticket[kIsAutoSharded] != 0 && pass.workers > 0 && schedule.batch_size > 0 &&
-      schedule.batch_size % pass.workers == 0) {
-    pass.fold = pass.workers;
-  }
+  const Pass pass{ticket[kWorker], ticket[kWorkers], FoldOf(schedule, ticket)};
   const Lanes lanes(schedule, pass);
   const int64_t steps = std::max<int64_t>(lanes.steps(), 1);
-  const int64_t epoch = ticket[kStep] / steps + ticket[kPasses];
-  const int64_t step = ticket[kPasses] == 0 ? ticket[kStep] % steps : 0;
+  // A job never took the steps that do not fill an epoch's last folded batch, if that is dropped.
+  const int64_t taken = std::min(steps, std::max<int64_t>(lanes.Batches(0) * pass.fold, 1));
+  const int64_t epoch = ticket[kStep] / taken + ticket[kPasses];
+  const int64_t step = ticket[kPasses] == 0 ? ticket[kStep] % taken : 0;
   const int64_t stride = schedule.endless ? 0 : std::min(steps, kMostSteps);
   InRange(epoch, 0, kMostSteps / std::max<int64_t>(stride, 1));
 
