@@ -7,7 +7,7 @@
 namespace tf_arrow {
 
 // From this size on a block is a mapping, and so starts on a page.
-inline constexpr size_t kSmallestMapping = size_t{1} << 20;
+inline constexpr size_t kSmallestMapping = size_t{128} << 10;
 
 // Uninitialised memory, or std::bad_alloc. Thread-safe, and safe across fork.
 //

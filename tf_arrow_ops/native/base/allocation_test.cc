@@ -13,8 +13,9 @@ namespace {
 constexpr size_t kMiB = size_t{1} << 20;
 
 TEST(Allocate, BlocksAtTheEdgesOfClassesDoNotOverlap) {
-  const std::vector<size_t> sizes = {1,        kMiB - 1,     kMiB,         kMiB + 1,
-                                     2 * kMiB, 2 * kMiB - 1, 2 * kMiB + 1, 3 * kMiB + 128};
+  const std::vector<size_t> sizes = {
+      1,        kSmallestMapping - 1, kSmallestMapping, kMiB - 1,      kMiB + 1,
+      2 * kMiB, 2 * kMiB - 1,         2 * kMiB + 1,     3 * kMiB + 128};
   std::vector<std::shared_ptr<void>> blocks;
   for (size_t i = 0; i < sizes.size(); ++i) {
     blocks.push_back(Allocate(sizes[i]));

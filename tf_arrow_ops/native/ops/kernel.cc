@@ -216,7 +216,10 @@ char* Call::AllocateOutput(const Shape& shape, int64_t bytes, bool is_string) {
 }
 
 char* Call::Allocate(const Shape& shape, int64_t bytes) {
-  if (bytes < static_cast<int64_t>(kSmallestMapping)) {
+  // Dataset.cache may keep any number of tensors, and a process has only so many mappings.
+  constexpr int64_t kSmallestPooled = 1 << 20;
+  static_assert(kSmallestPooled >= kSmallestMapping, "only a mapping is aligned");
+  if (bytes < kSmallestPooled) {
     output_bytes_ += bytes;
     return AllocateOutput(shape, bytes, false);
   }
