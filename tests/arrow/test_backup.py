@@ -110,6 +110,7 @@ def test_a_backup_of_version_1_goes_on(unbroken, tmp_path):
         ({"shard": (0, 2)}, "the number of workers was 1 and is 2"),
         ({"source": {name: rows[1:] for name, rows in DATA.items()}}, "rows .* changed"),
         ({"then": lambda data: data.take(3)}, "cannot count steps through Take"),
+        ({"then": lambda data: data.unbatch().batch(4)}, "cannot count steps through Unbatch"),
     ],
 )
 def test_what_does_not_fit_is_refused_and_the_backup_stays(tmp_path, change, message):

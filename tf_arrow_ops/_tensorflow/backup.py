@@ -19,6 +19,7 @@ _ONE_FOR_ONE = {
     "_OptionsDataset",
     "_AssertCardinalityDataset",
     "_CopyToDeviceDataset",
+    "_RestructuredDataset",
 }
 
 
