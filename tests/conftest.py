@@ -15,6 +15,7 @@ from tools.servers import Minio, SeaweedFs, isolate_environment
 isolate_environment()
 os.environ["S3E_RETRY_TIMEOUT"] = "3"  # So that a lasting fault is soon an error.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ["PYTHONPATH"] = os.path.join(os.path.dirname(__file__), "startup")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck

@@ -63,7 +63,7 @@ def test_every_block_of_code_runs(page, minio, bucket, run_python, tmp_path):
     printed = run_python(source, env={"PATH": path, "TMPDIR": str(tmp_path)}).stdout
     assert printed.endswith("the end\n")
     if page.name == "README.md":
-        assert "s3://my-bucket/train/part-" in printed
+        assert "The whole job" in printed
 
 
 @pytest.mark.xdist_group("tutorial")

@@ -37,7 +37,7 @@ def _test(arguments: list[str]) -> None:
         sanitize([])
         fuzz(["--brief"])
     os.chdir(ROOT)
-    _become_python("-m", "pytest", *(arguments or ["--numprocesses=2", "--dist=loadgroup"]))
+    _become_python("-m", "pytest", *(arguments or ["--numprocesses=3", "--dist=loadgroup"]))
 
 
 def _lint(arguments: list[str]) -> None:

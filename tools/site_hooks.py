@@ -54,9 +54,7 @@ def on_files(files: Files, config: Any) -> None:
         if not path.is_file():
             continue
         if path.suffix == ".md":
-            text = re.sub(r"\]\((?!https?:|#)", "](../", path.read_text()).replace(
-                "(../docs/", "(../"
-            )
+            text = path.read_text().replace("](docs/", "](../")
         else:
             text = f"# `{source}`\n\n````{path.suffix[1:]}\n{path.read_text()}````\n"
         hidden = InclusionLevel.NOT_IN_NAV

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from tools.servers import isolate_environment
 
-WORKLOADS = ("images", "floats", "tokens", "sequences", "link", "shuffled-link", "growth", "schedule")
+WORKLOADS = (
+    "images",
+    "floats",
+    "tokens",
+    "sequences",
+    "link",
+    "shuffled-link",
+    "growth",
+    "schedule",
+)
 
 
 def main() -> None:

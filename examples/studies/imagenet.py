@@ -39,7 +39,7 @@ def main() -> None:
 
         def measure(name: str, data: Any, stored: Path) -> None:
             model.fit(data.take(2), shuffle=False, verbose=0)  # Tracing is no part of the epoch.
-            timing.evict(stored.iterdir())
+            timing.evict(stored.glob("*.*"))
             profile = study.profiled_epoch(model, data.prefetch(10), folder / name)
             results[name] = count / profile.seconds
 

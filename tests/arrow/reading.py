@@ -1,5 +1,7 @@
 """Ways to make Arrow bytes, and to see tensors as plain Python values."""
 
+import itertools
+
 import pyarrow as pa
 import tensorflow as tf
 
@@ -18,11 +20,16 @@ def write_ipc(path, table, *, new=pa.ipc.new_file, **options):
     return path
 
 
-def plain(tensors):
-    def one(tensor):
-        return tensor.to_list() if isinstance(tensor, tf.RaggedTensor) else tensor.numpy().tolist()
+def _listed(tensor):
+    """RaggedTensor.to_list runs several ops for each row."""
+    if not isinstance(tensor, tf.RaggedTensor):
+        return tensor.numpy().tolist()
+    values = _listed(tensor.values)
+    return [values[start:end] for start, end in itertools.pairwise(_listed(tensor.row_splits))]
 
-    return tf.nest.map_structure(one, tensors)
+
+def plain(tensors):
+    return tf.nest.map_structure(_listed, tensors)
 
 
 def _joined(parts):

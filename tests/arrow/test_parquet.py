@@ -155,6 +155,7 @@ def test_damage_that_shows_while_planning_can_be_left_out(tmp_path):
 
 INTERRUPTED = """
 import signal, sys, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
 import tf_arrow_ops as arrow_ops
 
 def seconds_to_stop(work):

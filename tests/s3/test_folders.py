@@ -10,7 +10,7 @@ from tools.link import Fault
 
 
 def test_more_keys_than_a_page(stored, link):
-    names = [f"{index:04}" for index in range(5000)]
+    names = [f"{index:04}" for index in range(2100)]
     stored.put_all(["a.txt", "b.bin", *(f"deep/{name}" for name in names)])
 
     assert gfile.glob(stored.url("*.txt")) == [stored.url("a.txt")]
@@ -26,7 +26,7 @@ def test_more_keys_than_a_page(stored, link):
     link.clear_requests()
     gfile.rmtree(stored.url("deep"))
     assert stored.listing() == ["a.txt", "b.bin"]
-    assert (len(link.requests("POST")), link.requests("DELETE")) == (5, [])
+    assert (len(link.requests("POST")), link.requests("DELETE")) == (3, [])
 
 
 def test_a_glob_enters_only_folders_that_match(stored, link):

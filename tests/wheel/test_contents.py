@@ -18,7 +18,7 @@ EXPORTS = {
     "tf_arrow_ops/libtf_arrow_ops.so": ["TfArrow*", "TfIngest*"],
     "tf_arrow_ops/libtf_arrow_registrar.so": [],
     "tf_arrow_ops/_objects/_native.abi3.so": ["PyInit__native"],
-    "tf_darshan/libtf_darshan.so": ["TfDarshan*", "TF_InitProfiler", "TfIngest*"],
+    "tf_darshan/libtf_darshan.so": ["tf_darshan_*", "TF_InitProfiler", "TfIngest*"],
 }
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux-x86-64\.so\.2")
 
@@ -52,7 +52,8 @@ def test_every_library_is_accounted_for(unpacked):
 def test_a_library_exports_only_its_entry_points(unpacked, name):
     exported = symbols(unpacked / name, defined=True)
     intended = {s for pattern in EXPORTS[name] for s in fnmatch.filter(exported, pattern)}
-    assert exported and exported == intended
+    assert exported == intended
+    assert bool(exported) == bool(EXPORTS[name])
 
 
 def test_no_library_imports_anything_of_tensorflow_or_of_cxx(unpacked):

@@ -55,8 +55,12 @@ print(open("/proc/self/maps").read())
 
 
 def pytest_generate_tests(metafunc):
-    names = ALWAYS + OLDER * metafunc.config.getoption("--whole-matrix")
-    metafunc.parametrize("installed", names, indirect=True, scope="module")
+    whole = metafunc.config.getoption("--whole-matrix")
+    metafunc.parametrize("installed", ALWAYS + OLDER * whole, indirect=True, scope="module")
+    if "server" in metafunc.fixturenames:
+        metafunc.parametrize("server", ["secure_minio"] + ["minio"] * whole)
+    else:
+        metafunc.parametrize("order", list(ORDERS)[: None if whole else 2])
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +99,6 @@ def report(installed, logdir, *flags, server):
     return profile
 
 
-@pytest.mark.parametrize("server", ["minio", "secure_minio"])
 def test_the_main_job(installed, server, request):
     server = request.getfixturevalue(server)
     name = uuid.uuid4().hex
@@ -107,7 +110,6 @@ def test_the_main_job(installed, server, request):
     assert "echarts" in installed("tf-darshan", "report", name, "--html=-", server=server)
 
 
-@pytest.mark.parametrize("order", ORDERS)
 def test_any_import_order(installed, order, secure_minio):
     name = uuid.uuid4().hex
     printed = installed("python", "-c", EVERY_PART, name, *ORDERS[order], server=secure_minio)

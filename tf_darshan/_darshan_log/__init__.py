@@ -85,7 +85,8 @@ def _incomplete(record: Record) -> Iterator[int]:
 
 def _length_ns(record: Record) -> int:
     """PyDarshan cannot draw a job of no length, or a call that outlasts its job."""
-    ends = numbers(record.events, "start_ns") + numbers(record.events, "duration_ns")
+    starts = numbers(record.events, "start_ns").astype(np.int64)  # Stored as narrow as they fit.
+    ends = starts + numbers(record.events, "duration_ns")
     return max(record.duration_ns, int(ends.max(initial=_SHORTEST_NS)))
 
 
