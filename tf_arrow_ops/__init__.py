@@ -1,4 +1,4 @@
-"""Arrow and Parquet as tf.data input, with no copies where the data allows it.
+"""A tf.data loader for Arrow and Parquet, and Arrow serialization of Python objects.
 
     import numpy as np
     import tf_arrow_ops as arrow_ops

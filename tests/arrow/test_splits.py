@@ -61,3 +61,12 @@ def test_a_filter_moves_no_row(source):
 def test_the_rule_never_changes():
     held_out = ids_of(arrow_ops.dataset({"id": range(28)}, split=HELD_OUT))
     assert held_out == [1, 12, 15, 20, 21, 27]
+
+
+def test_tiny_files_of_one_name_are_refused(tmp_path):
+    for user in range(10):
+        (tmp_path / f"u{user}").mkdir()
+        pq.write_table(pa.table({"id": [user]}), tmp_path / f"u{user}/data.parquet")
+    assert ids_of(arrow_ops.dataset(tmp_path)) == list(range(10))
+    with pytest.raises(ValueError, match=r"10 files of a few rows .* data\.parquet"):
+        arrow_ops.dataset(tmp_path, split=HELD_OUT)

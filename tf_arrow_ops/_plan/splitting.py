@@ -1,5 +1,6 @@
 """Lays each file on the line of rows that `split` cuts: see native/schedule/split.h."""
 
+import collections
 import dataclasses
 import hashlib
 import itertools
@@ -14,6 +15,7 @@ from tf_arrow_ops._sources.part import Part
 
 _PERIOD = 1 << 17
 _BLOCK = 8
+_FEW_ROWS = 64  # One row of a smaller file is more than a split may be off by.
 ALREADY_SPLIT = -1
 
 
@@ -57,10 +59,26 @@ class _FilteredSplit(Part):
         return masks
 
 
+def _refuse_lopsided(parts: Sequence[Part]) -> None:
+    """Files of one name are all cut at the same rows, so their rounding errors add up."""
+    small: dict[str, list[int]] = collections.defaultdict(list)
+    sizes = [int(part.source.rows.sum()) for part in parts]
+    for part, rows in zip(parts, sizes, strict=True):
+        if rows < _FEW_ROWS:
+            small[lasting_path(part.source.path)].append(rows)
+    for name, counts in small.items():
+        if len(counts) >= _BLOCK and sum(counts) > sum(sizes) / 10:
+            raise ValueError(
+                f"split goes by a file's name, and cannot divide {len(counts)} files of a few rows "
+                f"that are all called {name}. Pack them first, or name their folders like user=7"
+            )
+
+
 def split_with_filters(parts: Sequence[Part], split: tuple[float, float]) -> list[Part]:
     """The schedule counts the rows that pass a filter, and a row's side must not depend on one."""
     if split == (0, 1):
         return list(parts)
+    _refuse_lopsided(parts)
     return [
         part if part.row_filter is None else _FilteredSplit(**vars(part), ranks=ranks(split))
         for part in parts
