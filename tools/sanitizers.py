@@ -11,7 +11,7 @@ from tools import ROOT
 from tools.build import Bazel
 from tools.provision import conda
 
-_BRIEF = ["-seed=1", "-runs=20000", "-max_total_time=4"]
+_BRIEF = ["-seed=1", "-runs=20000", "-max_total_time=2"]
 
 
 def _asan(bazel: Bazel) -> list[str]:

@@ -1,5 +1,8 @@
 """Seeds for ipc_fuzzer: each type, with and without nulls, in each container."""
 
+import shutil
+import tempfile
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,4 +20,6 @@ def write(folder):
         codec = ("lz4", "zstd")[i % 2]
         (folder / f"{i}.stream").write_bytes(ipc_bytes(table, rows=3))
         (folder / f"{i}.file").write_bytes(ipc_bytes(table, new=pa.ipc.new_file, compression=codec))
-    arrow_ops.write_dataset(tables[0], folder, rows_per_batch=3, overwrite=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        (shard,) = arrow_ops.write_dataset(tables[0], scratch, rows_per_batch=3)
+        shutil.copy(shard, folder / "shard")

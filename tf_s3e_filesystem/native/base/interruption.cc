@@ -21,6 +21,7 @@ constexpr std::chrono::seconds kAftermath{3};
 constexpr std::chrono::seconds kSilenceAtExit{5};
 
 std::atomic<Handler> next_handler{nullptr};
+std::atomic<void (*)(int)> next_plain_handler{nullptr};  // In its place, without SA_SIGINFO.
 Moment last_signal{Clock::time_point()};
 Moment signal_before_last{Clock::time_point()};
 Moment last_wait_ended{Clock::time_point()};
@@ -30,8 +31,11 @@ bool OnMainThread() { return syscall(SYS_gettid) == getpid(); }
 
 void OnSignal(int number, siginfo_t* info, void* context) {
   // First, so that the interpreter knows why the operation has failed.
-  // A handler that takes the number alone ignores the rest, as when the kernel calls it.
-  next_handler.load()(number, info, context);
+  if (const auto plain = next_plain_handler.load()) {
+    plain(number);
+  } else {
+    next_handler.load()(number, info, context);
+  }
   signal_before_last = last_signal.exchange(Clock::now());
 }
 
@@ -55,7 +59,9 @@ void WatchInterrupts() {
   }
   // It may be a library's, in front of the interpreter's. Polars has one, which also keeps the
   // signal from waking the main thread.
-  next_handler = action.sa_sigaction;
+  const bool takes_info = (action.sa_flags & SA_SIGINFO) != 0;
+  if (takes_info) next_handler = action.sa_sigaction;
+  next_plain_handler = takes_info ? nullptr : action.sa_handler;
   action.sa_sigaction = OnSignal;
   action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
