@@ -12,6 +12,7 @@ import pytest
 import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
+import tf_s3e_filesystem as s3e
 from tests.arrow.reading import ids_of, rows_of, write_ipc
 from tests.arrow.test_types import TABLE as EVERY_TYPE
 from tools.link import Fault
@@ -95,11 +96,12 @@ def test_short_runs_from_s3_fetch_each_byte_about_once(bucket, link):
         f"s3://{bucket}", batch_size=16, shuffle=True, shuffle_buffer="8MiB", seed=0
     )
     link.clear_requests()
-    seen = []
+    seen, before = [], s3e.stats()
     for batch in dataset:
         seen += batch["id"].numpy().tolist()
         np.testing.assert_array_equal(batch["x"], rows[batch["id"]])
     assert sorted(seen) == list(range(256))
+    assert (s3e.stats() - before).bytes_read >= rows.nbytes
     assert link.bytes_down("GET") < 1.06 * rows.nbytes
     assert len(link.requests("GET")) <= 256 + 4  # The labels come with each batch's metadata.
 

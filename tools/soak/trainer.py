@@ -3,6 +3,7 @@
 It prints a line of JSON for each step and each round, and may be killed and started again.
 """
 
+import gc
 import json
 import shutil
 import sys
@@ -79,6 +80,7 @@ def _round(job: Job, expected: Any, scratch: Path) -> None:
     job.load_weights("s3://soak/model.weights.h5")
     if not all(map(np.array_equal, weights, job.get_weights())):
         sys.exit("The weights came back changed")
+    gc.collect()  # Keras keeps a finished fit's iterator, and so its threads, in a cycle.
     _say(bytes_read=s3e.stats().bytes_read)
 
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tf_s3e_filesystem/native/base/per_process.h"
+#include "tf_s3e_filesystem/native/base/statistics.h"
 #include "tf_s3e_filesystem/native/prefetch/fetch/delivery.h"
 #include "tf_s3e_filesystem/native/prefetch/memory/budget_shares.h"
 #include "tf_s3e_filesystem/native/prefetch/memory/memory_budget.h"
@@ -84,6 +85,7 @@ class ReadQueue {
   };
 
   void OnPartDone(const Place& place, uint64_t length, const Status& status) {
+    if (status.ok()) Count(Counter::kBytesRead, length);
     const uint64_t number = std::get<1>(place);
     std::unique_lock lock(mutex_);
     if (waiting_.erase(place) == 0) {
