@@ -55,32 +55,6 @@ def register() -> None:
 
 
 def configure(**settings: Any) -> None:
-    """Changes settings for the captures that start afterwards.
-
-        tf_darshan.configure(engine="builtin", include=["/scratch/data"], max_events=5_000_000)
-
-    A setting given here beats its `TF_DARSHAN_*` variable. None unsets a setting whose default is
-    unset, and hands any other back to its variable.
-
-    Args:
-        enabled: whether captures record I/O.
-        engine: "auto", "builtin" or "darshan".
-        library: the libdarshan.so to use, or the folder it is installed in.
-        timeline: False keeps counters only.
-        include: record only below these folders or URLs.
-        exclude: record nothing below these.
-        max_events: events kept in one capture.
-        max_drawn_events: events given to the Trace Viewer.
-        max_files: files with counters of their own in one capture.
-        record_arguments: whether to store the script's arguments, which may hold secrets.
-        read_parallelism: how many files a `Dataset.map` of `tf.io.read_file` reads at a time.
-
-    Raises:
-        TypeError: there is no such setting.
-        ValueError: a value is bad.
-        RuntimeError: the engine is "darshan" and no usable Darshan was found.
-        After any of these, nothing has changed.
-    """
     changed = copy.copy(SETTINGS)
     changed.configure(**settings)
     try:

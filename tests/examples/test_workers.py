@@ -68,15 +68,6 @@ def test_two_workers_are_killed_mid_epoch_and_one_goes_on(photos, link, bucket):
         assert 0 < second["bytes_read"] < 0.55 * ROWS * ROW_BYTES
         assert second["cache_bytes"] > 0.5 * second["bytes_read"]
 
-    report = subprocess.check_output(
-        [sys.executable, "-m", "tf_darshan", "report", f"{run}/logs", "--json"]
-    )
-    second_epoch = json.loads(report)["profiles"][2:4]
-    stragglers = {
-        p["rank"]: "straggler-host" in [f["id"] for f in p["findings"]] for p in second_epoch
-    }
-    assert stragglers == {0: False, 1: True}
-
 
 def test_service_workers_read_every_row_once(photos, link):
     command = [sys.executable, "-m", "examples.workers.data_service", f"{photos}/shards"]

@@ -14,8 +14,8 @@ from tools.servers import Minio
 pytestmark = [pytest.mark.xdist_group("wheel"), pytest.mark.timeout(1200)]
 
 # 2.21 puts BoringSSL in the global scope and has a longer table of filesystem operations.
-ALWAYS = ["newest", "tf2.21"]
-OLDER = ["tf2.19", "tf2.16"]
+ALWAYS = ["tf2.21"]  # All the other tests run on the newest.
+OTHERS = ["newest", "tf2.19", "tf2.16"]
 
 OURS = ["tf_s3e_filesystem", "tf_arrow_ops", "tf_darshan"]
 ORDERS = {
@@ -56,7 +56,7 @@ print(open("/proc/self/maps").read())
 
 def pytest_generate_tests(metafunc):
     whole = metafunc.config.getoption("--whole-matrix")
-    metafunc.parametrize("installed", ALWAYS + OLDER * whole, indirect=True, scope="module")
+    metafunc.parametrize("installed", ALWAYS + OTHERS * whole, indirect=True, scope="module")
     if "server" in metafunc.fixturenames:
         metafunc.parametrize("server", ["secure_minio"] + ["minio"] * whole)
     else:
