@@ -1,6 +1,5 @@
 """What runs inside the job: starting, stopping and saving captures."""
 
-import functools
 import sys
 from typing import Any
 
@@ -22,8 +21,8 @@ def configure(**settings: Any) -> None:
 
         tf_darshan.configure(engine="builtin", include=["/scratch/data"], max_events=5_000_000)
 
-    A setting given here beats its `TF_DARSHAN_*` variable. None unsets a setting whose default is
-    unset, and hands any other back to its variable.
+    A setting given here beats its `TF_DARSHAN_*` variable. None hands it back to that variable.
+    A call that raises changes nothing.
 
     Args:
         enabled: whether captures record I/O.
@@ -42,7 +41,6 @@ def configure(**settings: Any) -> None:
         TypeError: there is no such setting.
         ValueError: a value is bad.
         RuntimeError: the engine is "darshan" and no usable Darshan was found.
-        After any of these, nothing has changed.
     """
     _tracer.configure(**settings)
     if "tensorflow" in sys.modules:
