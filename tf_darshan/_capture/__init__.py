@@ -24,7 +24,7 @@ def configure(**settings: Any) -> None:
     A setting given here beats its `TF_DARSHAN_*` variable. None hands it back to that variable.
     A call that raises changes nothing.
 
-    Args:
+    Keyword Args:
         enabled: whether captures record I/O.
         engine: "auto", "builtin" or "darshan".
         library: the libdarshan.so to use, or the folder it is installed in.
