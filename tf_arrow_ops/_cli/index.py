@@ -3,8 +3,9 @@
 import argparse
 
 import tf_ingest_storage as storage
-from tf_arrow_ops._cli.terminal import counted, printable, progress_bar
+from tf_arrow_ops._cli.terminal import counted, progress_bar
 from tf_arrow_ops._write.index import write_index
+from tf_ingest._printable import printable
 from tf_ingest._status import Status
 
 

@@ -5,9 +5,10 @@ import json
 
 import pyarrow as pa
 
-from tf_arrow_ops._cli.terminal import add_source, counted, print_table, printable
+from tf_arrow_ops._cli.terminal import add_source, counted, print_table
 from tf_arrow_ops._format.tensors import describe
 from tf_arrow_ops._info import info
+from tf_ingest._printable import printable
 from tf_ingest._sizes import format_size
 
 _CLASSES_SHOWN = 20

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from tf_arrow_ops._cli import head, index, info, pack, verify
-from tf_arrow_ops._cli.terminal import printable
+from tf_ingest._printable import printable
 from tf_ingest._status import Status
 
 _COMMANDS = {"info": info, "head": head, "verify": verify, "index": index, "pack": pack}

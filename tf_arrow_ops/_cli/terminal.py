@@ -6,16 +6,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tf_ingest._printable import printable
+
 
 def add_source(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "source", metavar="SOURCE", nargs="+", help="a file, folder or glob, on any scheme"
     )
-
-
-def printable(text: str) -> str:
-    """Names and values come from files, and must not steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,11 +3,12 @@
 import argparse
 from concurrent.futures import ThreadPoolExecutor
 
-from tf_arrow_ops._cli.terminal import add_source, counted, printable, progress_bar
+from tf_arrow_ops._cli.terminal import add_source, counted, progress_bar
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
 from tf_arrow_ops._sources.listing import Found, find
 from tf_arrow_ops._sources.parts import parts_of
+from tf_ingest._printable import printable
 from tf_ingest._status import Code, Status
 
 _FILES_AT_ONCE = 4

@@ -22,6 +22,7 @@ from tf_arrow_ops._sources.partitions import partition_values
 from tf_arrow_ops._sources.parts import as_types, open_parts, parts_of
 from tf_arrow_ops._sources.schemas import all_names, common_schema
 from tf_arrow_ops._write.dataset import write_dataset
+from tf_ingest._printable import printable
 
 FORMATS = ("auto", "files", "tfrecord", "arrow", "csv", "jsonl")
 
@@ -230,7 +231,7 @@ def pack(
 
 def _write(content: Content, directory: str | os.PathLike[str], writing: Any) -> list[str]:
     for note in content.notes:  # Names come from files, and must not steer the terminal.
-        print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in note), file=sys.stderr)
+        print(printable(note), file=sys.stderr)
     with tqdm(total=content.rows, unit=" rows", desc="Packing") as progress:
 
         def counted() -> Iterator[pa.Table]:

@@ -15,8 +15,8 @@ from tf_ingest import _pyarrow  # noqa: F401
 from tf_darshan._cli import doctor, export, report, run, stage, tune
 from tf_darshan._cli.inputs import CommandError
 from tf_darshan._model.stored import ProfileError
-from tf_darshan._report.terminal import printable
 from tf_ingest import __version__
+from tf_ingest._printable import printable
 
 _COMMANDS = {
     "run": run,

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from tf_darshan._model.discovery import LogFolder, read_log_folder
 from tf_darshan._model.stored import StoredProfile
-from tf_darshan._report.terminal import printable
 from tf_darshan._units import counted
+from tf_ingest._printable import printable
 
 
 class CommandError(Exception):

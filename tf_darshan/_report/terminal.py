@@ -5,12 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from tf_ingest._printable import printable
+
 WIDTH = 100
-
-
-def printable(text: str) -> str:
-    """A file's name may hold line ends and terminal escapes; they are shown, not obeyed."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def paragraph(text: str, indent: str = "") -> list[str]:

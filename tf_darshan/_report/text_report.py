@@ -14,8 +14,9 @@ from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
 from tf_darshan._report.job_sections import ranks, whole_job
-from tf_darshan._report.terminal import WIDTH, paragraph, printable, table
+from tf_darshan._report.terminal import WIDTH, paragraph, table
 from tf_darshan._units import counted, duration, percent, rate, size
+from tf_ingest._printable import printable
 
 _TOP = 5
 _MOST_ROWS = 16
