@@ -30,21 +30,6 @@ T Load(const void* array, int64_t index = 0) {
   return value;
 }
 
-// For at most 16 bytes, where a call of memcpy costs more than the copy.
-inline void CopyFew(const char* from, size_t size, char* to) {
-  if (size >= 8) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + size - 8, from + size - 8, 8);
-  } else if (size >= 4) {
-    std::memcpy(to, from, 4);
-    std::memcpy(to + size - 4, from + size - 4, 4);
-  } else if (size > 0) {
-    to[0] = from[0];
-    to[size / 2] = from[size / 2];
-    to[size - 1] = from[size - 1];
-  }
-}
-
 // A span of memory and its owner. Without an owner the memory is borrowed, and is never aliased.
 struct Bytes {
   const char* data = nullptr;

@@ -4,7 +4,10 @@ package(default_visibility = ["//tf_arrow_ops:__subpackages__"])
 
 cc_library(
     name = "tensor_sink",
-    hdrs = ["tensor_sink.h"],
+    hdrs = [
+        "tensor_sink.h",
+        "text.h",
+    ],
     deps = ["//tf_arrow_ops/native/base"],
 )
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <memory>
 
 #include "tf_arrow_ops/native/ipc/array_access.h"
 
@@ -77,6 +78,12 @@ void CopyDecimals(const Run& run, char* out) {
   }
 }
 
+void Fill(const Run& nulls, std::string_view fill, char* out) {
+  for (int64_t i = 0; i < nulls.count; ++i) {
+    std::memcpy(out + i * fill.size(), fill.data(), fill.size());
+  }
+}
+
 void CopyBools(const Run& run, char* out) {
   const char* bits = BufferOf(run, 1);
   const int64_t first = run.first();
@@ -96,30 +103,77 @@ void CopyNumbers(const Run& run, int64_t width, char* out) {
   }
 }
 
+// Shuffled wide rows each start on a page that the processor has not begun to read ahead in. Taking
+// turns among a few of them, a little at a time, lets those waits overlap.
+constexpr int64_t kRunsAtOnce = 4;
+
+bool AreWideAndAlike(const Run* runs, int64_t width) {
+  constexpr int64_t kLeastBytes = 1 << 10;
+  constexpr int64_t kMostBytes = 32 << 10;
+  const int64_t bytes = runs->count * width;
+  return bytes >= kLeastBytes && bytes <= kMostBytes &&
+         std::all_of(runs, runs + kRunsAtOnce,
+                     [&](const Run& run) { return !run.is_null() && run.count == runs->count; });
+}
+
+void CopyInTurns(const Run* runs, int64_t width, char* out) {
+  constexpr int64_t kTurnBytes = 128;
+  const int64_t bytes = runs->count * width;
+  std::array<const char*, kRunsAtOnce> values;
+  for (int64_t i = 0; i < kRunsAtOnce; ++i) {
+    values[i] = BufferOf(runs[i], 1) + runs[i].first() * width;
+  }
+  for (int64_t turn = 0; turn < bytes; turn += kTurnBytes) {
+    const int64_t at = std::min(turn, bytes - kTurnBytes);
+    for (int64_t i = 0; i < kRunsAtOnce; ++i) {
+      std::memcpy(out + i * bytes + at, values[i] + at, kTurnBytes);
+    }
+  }
+}
+
+void GatherNumbers(const Runs& runs, int64_t width, std::string_view fill, char* out) {
+  for (const Run* run = runs.begin(); run != runs.end();) {
+    if (runs.end() - run >= kRunsAtOnce && AreWideAndAlike(run, width)) {
+      CopyInTurns(run, width, out);
+      out += kRunsAtOnce * run->count * width;
+      run += kRunsAtOnce;
+      continue;
+    }
+    // Narrow rows each miss the cache once, so it is enough to ask early.
+    constexpr int kAhead = 24;
+    if (runs.end() - run > kAhead && !run[kAhead].is_null()) {
+      __builtin_prefetch(BufferOf(run[kAhead], 1) + run[kAhead].first() * width);
+    }
+    run->is_null() ? Fill(*run, fill, out) : CopyNumbers(*run, width, out);
+    out += run->count * width;
+    ++run;
+  }
+}
+
 template <typename Offset>
-void ListStrings(const Run& run, std::string_view* out) {
+void ListStrings(const Run& run, Text* out) {
   const char* offsets = BufferOf(run, 1);
   const char* text = BufferOf(run, 2);
   for (int64_t at = run.first(), end = at + run.count; at < end; ++at) {
     const auto from = Load<Offset>(offsets, at);
-    *out++ = std::string_view(text + from, Load<Offset>(offsets, at + 1) - from);
+    *out++ = Text(std::string_view(text + from, Load<Offset>(offsets, at + 1) - from));
   }
 }
 
-void ListStrings(const Run& run, std::string_view* out) {
+void ListStrings(const Run& run, Text* out) {
   const int64_t width = run.field->width;
   const Layout layout = run.field->layout;
   if (layout == Layout::kBytes) {
     return width == 4 ? ListStrings<int32_t>(run, out) : ListStrings<int64_t>(run, out);
   }
   const char* slot = BufferOf(run, 1) + run.first() * width;
-  for (const std::string_view* end = out + run.count; out != end; ++out, slot += width) {
+  for (const Text* end = out + run.count; out != end; ++out, slot += width) {
     if (layout == Layout::kFixedBytes) {
-      *out = std::string_view(slot, width);
+      *out = Text(std::string_view(slot, width));
     } else if (const auto view = Load<BytesView>(slot); view.length <= BytesView::kInlineBytes) {
-      *out = std::string_view(slot + sizeof(view.length), view.length);
+      *out = Load<Text>(slot);
     } else {
-      *out = std::string_view(BufferOf(run, 2 + view.buffer) + view.offset, view.length);
+      *out = Text(std::string_view(BufferOf(run, 2 + view.buffer) + view.offset, view.length));
     }
   }
 }
@@ -128,28 +182,40 @@ constexpr int64_t kBytesPerString = 24;  // A tf.string, before its text.
 
 void WriteStrings(const Runs& runs, std::string_view fill, const Shape& shape, Allowance& allowance,
                   TensorSink& sink) {
+  static_assert(sizeof(Text) == sizeof(BytesView) && Text::kInlineBytes == BytesView::kInlineBytes);
   allowance.Spend(Multiply(runs.count(), kBytesPerString));
-  std::vector<std::string_view> strings(runs.count());
-  std::string_view* out = strings.data();
+  if (const Run* run = runs.begin();
+      runs.size() == 1 && !run->is_null() && run->field->layout == Layout::kBytesView) {
+    const Texts views{BufferOf(*run, 1) + run->first() * sizeof(BytesView), run->count};
+    if (AreInline(views)) return sink.CopyStrings(shape, views);
+  }
+  const std::unique_ptr<Text[]> strings(new Text[runs.count()]);
+  Text* out = strings.get();
   for (const Run& run : runs) {
     if (run.is_null()) {
-      std::fill_n(out, run.count, fill);
+      std::fill_n(out, run.count, Text(fill));
     } else {
       ListStrings(run, out);
     }
     out += run.count;
   }
-  SpendOnText(strings, allowance);
-  sink.CopyStrings(shape, strings);
+  SpendOnText({strings.get(), runs.count()}, allowance);
+  sink.CopyStrings(shape, {strings.get(), runs.count()});
 }
 
 }  // namespace
 
-void SpendOnText(const std::vector<std::string_view>& strings, Allowance& allowance) {
-  size_t total = 0;
-  for (const std::string_view text : strings)
-    total = std::min<size_t>(total + text.size(), kMaxLength);
-  allowance.Spend(static_cast<int64_t>(total));
+bool AreInline(Texts strings) {
+  bool all = true;
+  for (const Text& text : strings) all &= text.is_inline();
+  return all;
+}
+
+// A short text lies inside its tf.string.
+void SpendOnText(Texts strings, Allowance& allowance) {
+  for (const Text& text : strings) {
+    if (!text.is_inline()) allowance.Spend(static_cast<int64_t>(text.size()));
+  }
 }
 
 int64_t ElementBytes(const Field& leaf) {
@@ -178,17 +244,10 @@ void WriteLeaf(const Field& leaf, const Runs& runs, std::string_view fill, const
         shape, {BufferOf(run, 1) + run.first() * width, bytes, run.chunk->shared_from_this()});
   }
   char* out = sink.Allocate(shape, bytes);
+  if (leaf.layout == Layout::kNumber) return GatherNumbers(runs, width, fill, out);
   for (const Run& run : runs) {
-    // Shuffled rows each miss the cache. Asking early lets the misses overlap.
-    constexpr int kAhead = 24;
-    if (leaf.layout == Layout::kNumber && runs.end() - &run > kAhead) {
-      const Run& later = (&run)[kAhead];
-      if (!later.is_null()) __builtin_prefetch(BufferOf(later, 1) + later.first() * width);
-    }
     if (run.is_null()) {
-      for (int64_t i = 0; i < run.count; ++i) std::memcpy(out + i * width, fill.data(), width);
-    } else if (leaf.layout == Layout::kNumber) {
-      CopyNumbers(run, width, out);
+      Fill(run, fill, out);
     } else if (leaf.layout == Layout::kBool) {
       CopyBools(run, out);
     } else {

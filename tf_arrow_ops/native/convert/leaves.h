@@ -5,7 +5,6 @@
 #define TF_ARROW_OPS_NATIVE_CONVERT_LEAVES_H_
 
 #include <string_view>
-#include <vector>
 
 #include "tf_arrow_ops/native/convert/runs.h"
 #include "tf_arrow_ops/native/convert/tensor_sink.h"
@@ -15,7 +14,8 @@ namespace tf_arrow {
 // Bytes of one element of the tensor that a leaf becomes; 0 for strings.
 int64_t ElementBytes(const Field& leaf);
 
-void SpendOnText(const std::vector<std::string_view>& strings, Allowance& allowance);
+bool AreInline(Texts strings);
+void SpendOnText(Texts strings, Allowance& allowance);
 
 void WriteLeaf(const Field& leaf, const Runs& runs, std::string_view fill, const Shape& shape,
                Allowance& allowance, TensorSink& sink);

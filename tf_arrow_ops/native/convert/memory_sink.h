@@ -30,9 +30,9 @@ class MemorySink final : public TensorSink {
     return tensors.back().bytes.data();
   }
 
-  void CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) override {
+  void CopyStrings(const Shape& shape, Texts strings) override {
     tensors.push_back({shape, {}});
-    for (const std::string_view text : strings) tensors.back().bytes.append(text);
+    for (const Text& text : strings) tensors.back().bytes.append(text.data(), text.size());
   }
 
   std::deque<Tensor> tensors;

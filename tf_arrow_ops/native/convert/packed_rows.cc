@@ -9,9 +9,6 @@
 namespace tf_arrow {
 namespace {
 
-// A string's cell is its length, and then its bytes or else their address.
-constexpr int64_t kStringCellBytes = 16;
-constexpr size_t kInlineBytes = kStringCellBytes - sizeof(uint32_t);
 constexpr int64_t kBlockRows = 64;
 constexpr int64_t kLineBytes = 64;
 
@@ -28,7 +25,7 @@ void WithSize(int64_t bytes, const Body& body) {
     case 8:
       return body(std::integral_constant<size_t, 8>());
     default:
-      return body(std::integral_constant<size_t, kStringCellBytes>());
+      return body(std::integral_constant<size_t, sizeof(Text)>());
   }
 }
 
@@ -36,7 +33,7 @@ void WithSize(int64_t bytes, const Body& body) {
 
 void RowLayout::Add(int64_t element_bytes) {
   cells.push_back(
-      {row_bytes, element_bytes == 0 ? kStringCellBytes : element_bytes, element_bytes == 0});
+      {row_bytes, element_bytes == 0 ? int64_t{sizeof(Text)} : element_bytes, element_bytes == 0});
   row_bytes += cells.back().bytes;
 }
 
@@ -54,22 +51,9 @@ void RowPacker::Alias(const Shape& shape, const Bytes& bytes) {
   columns_.back() = bytes.data;
 }
 
-void RowPacker::CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) {
-  char* cell = Allocate(shape, 0);
-  for (const std::string_view text : strings) {
-    const auto length = static_cast<uint32_t>(text.size());
-    std::memcpy(cell, &length, sizeof(length));
-    if (text.size() <= kInlineBytes) {
-      CopyFew(text.data(), length, cell + sizeof(length));
-    } else {
-      if (length != text.size())
-        Fail(Code::kResourceExhausted, "a string of 4 GiB is too long to shuffle");
-      const auto address = reinterpret_cast<uintptr_t>(text.data());
-      std::memcpy(cell + sizeof(length), &address, sizeof(address));
-      points_outside_ = true;
-    }
-    cell += kStringCellBytes;
-  }
+void RowPacker::CopyStrings(const Shape& shape, Texts strings) {
+  std::memcpy(Allocate(shape, 0), strings.data, strings.count * sizeof(Text));
+  points_outside_ = points_outside_ || !AreInline(strings);
 }
 
 void RowPacker::Flush(int64_t rows, char* out) {
@@ -129,15 +113,8 @@ void UnpackedRows::Write(size_t cell, TensorSink& sink) {
   const auto [offset, bytes, is_string] = layout_.cells[cell];
   const char* values = columns_.data + offset * count_;
   if (!is_string) return sink.AliasOrCopy({count_}, {values, count_ * bytes, nullptr});
-  strings_.resize(count_);
-  for (std::string_view& text : strings_) {
-    const auto length = Load<uint32_t>(values);
-    const char* after = values + sizeof(length);
-    text = {length <= kInlineBytes ? after : Load<const char*>(after), length};
-    values += kStringCellBytes;
-  }
-  SpendOnText(strings_, allowance_);
-  sink.CopyStrings({count_}, strings_);
+  SpendOnText({values, count_}, allowance_);
+  sink.CopyStrings({count_}, {values, count_});
 }
 
 }  // namespace tf_arrow

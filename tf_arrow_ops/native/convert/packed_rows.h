@@ -7,7 +7,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "tf_arrow_ops/native/base/limits.h"
@@ -40,7 +39,7 @@ class RowPacker final : public TensorSink {
   explicit RowPacker(const RowLayout& layout);
 
   char* Allocate(const Shape& shape, int64_t bytes) override;
-  void CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) override;
+  void CopyStrings(const Shape& shape, Texts strings) override;
 
   // Writes the rows of the tensors that it took since the last call.
   void Flush(int64_t rows, char* out);
@@ -67,7 +66,6 @@ class UnpackedRows {
   Allowance& allowance_;
   int64_t count_ = 0;
   Bytes columns_;
-  std::vector<std::string_view> strings_;
 };
 
 }  // namespace tf_arrow

@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <cstring>
-#include <string_view>
 #include <vector>
 
 #include "tf_arrow_ops/native/base/bytes.h"
+#include "tf_arrow_ops/native/convert/text.h"
 
 namespace tf_arrow {
 
@@ -19,7 +19,7 @@ class TensorSink {
 
   // Memory to fill in, aligned for any type.
   virtual char* Allocate(const Shape& shape, int64_t bytes) = 0;
-  virtual void CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) = 0;
+  virtual void CopyStrings(const Shape& shape, Texts strings) = 0;
 
   // Shares `bytes` where that is possible and worthwhile, and else copies them.
   void AliasOrCopy(const Shape& shape, const Bytes& bytes) {

@@ -12,14 +12,14 @@ void Emit(const Dense& dense, TensorSink& sink) {
   if (!dense.type->is_string()) {
     return sink.AliasOrCopy(dense.shape, dense.stored.value_or(Bytes::Borrow(dense.gathered)));
   }
-  std::vector<std::string_view> strings;
+  std::vector<Text> strings;
   strings.reserve(dense.string_ends.size());
   int64_t start = 0;
   for (const int64_t end : dense.string_ends) {
-    strings.push_back(dense.bytes().substr(start, end - start));
+    strings.emplace_back(dense.bytes().substr(start, end - start));
     start = end;
   }
-  sink.CopyStrings(dense.shape, strings);
+  sink.CopyStrings(dense.shape, {strings.data(), static_cast<int64_t>(strings.size())});
 }
 
 class DecodeObject {

@@ -1,6 +1,7 @@
 #include "tf_arrow_ops/native/ops/kernel.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "common/entry.h"
 #include "common/tensorflow_api.h"
@@ -229,20 +230,21 @@ char* Call::Allocate(const Shape& shape, int64_t bytes) {
   return static_cast<char*>(memory.get());  // The context keeps it.
 }
 
-void Call::CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) {
-  const auto bytes = static_cast<int64_t>(strings.size() * sizeof(TF_TString));
+void Call::CopyStrings(const Shape& shape, Texts strings) {
+  const int64_t bytes = strings.count * int64_t{sizeof(TF_TString)};
   auto* out = reinterpret_cast<TF_TString*>(AllocateOutput(shape, bytes, true));
   size_t total = 0;
-  for (const std::string_view text : strings) {
-    if (text.size() <= 16) {  // Ids and words. The string is new, so there is nothing to free.
-      out->u.smll.size = text.size() << 2 | TF_TSTR_SMALL;
-      CopyFew(text.data(), text.size(), out->u.smll.str);
-      out->u.smll.str[text.size()] = '\0';
+  for (const Text& text : strings) {
+    const size_t size = text.size();
+    if (text.is_inline()) {  // The string is new, so there is nothing to free.
+      std::memcpy(out->u.smll.str, text.data(), Text::kInlineBytes);
+      out->u.smll.size = size << 2 | TF_TSTR_SMALL;
+      out->u.smll.str[size] = '\0';
     } else {
-      TF_TString_Copy(out, text.data(), text.size());
+      TF_TString_Copy(out, text.data(), size);
     }
     ++out;
-    total += text.size();
+    total += size;
   }
   output_bytes_ += static_cast<int64_t>(total);
 }

@@ -58,7 +58,7 @@ class Call final : public TensorSink {
   int64_t output_bytes() const { return output_bytes_; }
 
   char* Allocate(const Shape& shape, int64_t bytes) override;
-  void CopyStrings(const Shape& shape, const std::vector<std::string_view>& strings) override;
+  void CopyStrings(const Shape& shape, Texts strings) override;
   // A scalar string, to be filled in.
   char* AllocateString(int64_t size);
 
