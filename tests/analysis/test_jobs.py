@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import tf_darshan
-from tests.analysis.synthetic import WAIT, Call, Span, step, write_counters, write_profile
+from tests.analysis.synthetic import WAIT, Call, Span, make_record, step, write_counters, write_profile
 from tf_darshan._capture.delay import BLOCK, DelayModel
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -46,6 +47,29 @@ def test_a_slow_window_does_not_either(jobs, tmp_path):
     write_profile(tmp_path, [Call("pread", f"/d/{i}", i / 100, 0.01, 10) for i in range(100)])
     write_counters(tmp_path, bucket_seconds=100, series={"delay_seconds": [1, 0]})
     assert ids(jobs(tmp_path)[0]) == ["not-io-bound"]
+
+
+def test_a_straggler_in_a_brief_capture_is_ranked_by_what_it_costs_the_job(jobs, tmp_path):
+    for rank, share in enumerate((0.1, 0.7)):
+        who = {"rank": rank, "pid": rank}
+        calls = [Call("pread", "/d/a", 0, share, 1 << 20)]
+        write_profile(tmp_path, calls, name=f"capture/{rank}", seconds=1, **who)
+        write_counters(tmp_path, series={"delay_seconds": [share] * 100}, **who)
+    (job,) = jobs(tmp_path)
+    assert ids(job) == ["straggler-host"]
+    assert job["findings"][0]["seconds"] == pytest.approx(60)
+
+
+@pytest.mark.parametrize(("delay", "at_stake"), [(0.5, 50), (0, 0.5)])
+def test_so_are_small_reads(jobs, tmp_path, delay, at_stake):
+    calls = [Call("pread", "/d/a", i / 100, 0.005, 10, offset=10 * i) for i in range(100)]
+    in_order = {"sequential_reads": [99], "consecutive_reads": [99]}
+    posix = pa.table(make_record(calls).posix.to_pydict() | in_order)
+    write_profile(tmp_path, calls, seconds=1, posix=posix)
+    write_counters(tmp_path, series={"delay_seconds": [delay] * 100})
+    (job,) = jobs(tmp_path)
+    assert ids(job) == ["small-reads"]
+    assert job["findings"][0]["seconds"] == pytest.approx(at_stake)
 
 
 def test_ranks_add_up_and_executions_stay_apart(jobs, cli, tmp_path):

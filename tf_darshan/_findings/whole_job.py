@@ -12,7 +12,7 @@ from tf_darshan._findings.checkpoints import ADVICE, CHANGE
 from tf_darshan._findings.examination import examine
 from tf_darshan._findings.finding import MATERIAL_SHARE, PARTLY_BOUND, STARVED, Diagnosis, Finding
 from tf_darshan._findings.verdict import Verdict, mapped_doubt
-from tf_darshan._model.grouping import by_process, waiting
+from tf_darshan._model.grouping import by_process, captured, waiting
 from tf_darshan._model.intervals import Floats
 from tf_darshan._model.jobs import Job
 from tf_darshan._units import counted, duration, percent, rate, size
@@ -40,10 +40,14 @@ def diagnose_whole(job: Job, of_captures: Sequence[Finding]) -> Diagnosis:
             seconds = writing
         elif finding.id == "slow-stage":
             seconds = preparing if preparing >= STARVED * job.seconds else 0.0
-        elif finding.id in (*_WASTEFUL, "straggler-host"):
+        elif finding.id == "straggler-host":
+            seconds = _straggling(job, finding)
+        elif finding.id == "s3-overfetch":  # It is reported with no delay, so may explain none.
             seconds = finding.seconds
         else:
             seconds = min(reading, finding.seconds * (reading + listing) / max(seen, 1e-9))
+        if finding.id in _WASTEFUL:
+            seconds = max(seconds, finding.seconds)
         findings[finding.id] = dataclasses.replace(finding, seconds=seconds)
     if listing >= least:
         findings.pop("metadata-heavy", None)
@@ -65,6 +69,12 @@ def diagnose_whole(job: Job, of_captures: Sequence[Finding]) -> Diagnosis:
         is_upper_bound=not worst.sees_waits,
     )
     return verdict.diagnosis(kept)
+
+
+def _straggling(job: Job, finding: Finding) -> float:
+    """The share that the captures lost, of the whole job, as far as any rank waited that long."""
+    waits = (c.total(f"{name}_seconds") for c in job.counters for name in ("delay", "input_wait"))
+    return min(max(waits), finding.seconds * job.seconds / (captured(job.profiles).seconds or 1))
 
 
 def _doubt(job: Job) -> str:
