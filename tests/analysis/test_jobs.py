@@ -72,6 +72,11 @@ def test_so_are_small_reads(jobs, tmp_path, delay, at_stake):
     assert job["findings"][0]["seconds"] == pytest.approx(at_stake)
 
 
+def test_counters_hold_no_paths_and_so_do_not_call_a_write_a_checkpoint(jobs, tmp_path):
+    write_counters(tmp_path, series={"delay_seconds": [0.9], "write_delay_seconds": [0.9]})
+    assert jobs(tmp_path)[0]["verdict"].endswith("First: writing stops the job.")
+
+
 def test_ranks_add_up_and_executions_stay_apart(jobs, cli, tmp_path):
     for start in (100, 0):
         for rank in (0, 1):

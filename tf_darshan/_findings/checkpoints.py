@@ -7,7 +7,7 @@ from tf_darshan._model.inputs import Inputs
 from tf_darshan._model.outputs import is_checkpoint
 from tf_darshan._units import counted, duration, percent, size
 
-ADVICE = "Write checkpoints in the background while training goes on, or write them less often."
+ADVICE = "Write in the background while the job goes on, or write less often. For checkpoints:"
 CHANGE = (
     "manager.save(options=tf.train.CheckpointOptions(enable_async=True))\n"
     'callback = keras.callbacks.ModelCheckpoint(path, save_freq="epoch")  # Or, with Keras.'

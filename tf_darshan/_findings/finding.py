@@ -20,7 +20,7 @@ TITLES = {
     "random-reads": "Random reads",
     "repeated-reads": "The same data is read again",
     "metadata-heavy": "Metadata calls outweigh reading",
-    "checkpoint-stall": "Checkpoints stop the job",
+    "checkpoint-stall": "Writing stops the job",
     "s3-stall": "Reads wait for S3",
     "s3-overfetch": "Prefetched data is thrown away",
     "straggler-host": "One worker is slower than the rest",
