@@ -175,9 +175,9 @@ def test_a_script_has_its_file_its_arguments_its_output_and_its_classes(start, t
         print(os.path.isabs(__file__), *sys.argv)
         sys.stdout.close()
         """,
-        arguments=["-x"],
+        arguments=["--", "-x"],
     )
-    assert (job.communicate()[0], job.returncode) == ("True job0.py -x\n", 0)
+    assert (job.communicate()[0], job.returncode) == ("True job0.py -- -x\n", 0)
     assert b"State" in (tmp_path / "state").read_bytes()
 
 
@@ -245,6 +245,9 @@ def test_doctor_passes_here_and_names_a_mistyped_setting(cli, monkeypatch):
 
 def test_bad_arguments_are_named(cli, tmp_path):
     assert "no such script" in cli("run", tmp_path / "absent.py", status=1).err
+    assert "absent.py: no such" in cli("run", "absent.py", "--d", "128", status=1).err
+    assert "absent.py: no such" in cli("run", "--piece", "1", "--", "absent.py", status=1).err
+    assert "required: SCRIPT" in cli("run", status=2).err
     assert "a time such as" in cli("run", "--delay", "soon", "x.py", status=2).err
 
 

@@ -33,12 +33,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }
     for flag, (default, meaning) in times.items():
         parser.add_argument(flag, type=_seconds, default=default, metavar="TIME", help=meaning)
-    parser.add_argument("script", metavar="SCRIPT", help="a Python file")
-    parser.add_argument("args", metavar="ARGS", nargs=argparse.REMAINDER, help="its arguments")
+    # The script gets its arguments as they are, even a first "--" or a prefix of two of our flags.
+    parser.allow_abbrev = False
+    parser.add_argument(
+        "argv", metavar="SCRIPT", nargs=argparse.PARSER, help="a Python file, and its arguments"
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    argv = [arguments.script, *arguments.args]
+    argv = arguments.argv[1:] if arguments.argv[0] == "--" else arguments.argv
     if not os.path.exists(argv[0]):
         raise CommandError(f"{argv[0]}: no such script. Give a Python file, as in train.py")
     if not arguments.piece:
