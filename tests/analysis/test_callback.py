@@ -1,6 +1,8 @@
 """The Keras callback, in real training."""
 
 import json
+import mmap
+from pathlib import Path
 
 import keras
 import pytest
@@ -198,3 +200,14 @@ def test_a_spoiled_url_does_not_fail_tensorflow_s_own_call(tmp_path, monkeypatch
         pass
     assert "pathlib drops one" in caplog.text
     assert len(tf_darshan.load(tmp_path / "s3:")) == 1
+
+
+def test_tensorflow_s_own_call_returns_the_holes_in_the_heap(tmp_path):
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    with tf.profiler.experimental.Profile(str(tmp_path)):
+        blocks = [b"x" * 100_000 for _ in range(4000)]  # Too small for a mapping each.
+        del blocks[::2]
+        before = resident()
+    assert before - resident() > 100e6

@@ -12,7 +12,6 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tf_darshan import _heap
 from tf_darshan._capture import sessions
 from tf_darshan._capture.counting import JobCounter
 from tf_darshan._capture.sigterm import SigtermWatch
@@ -82,7 +81,6 @@ class PiecewiseCapture(sessions.Listener):
         with self._lock:
             if time.monotonic() >= self._piece_end:
                 self._save()
-                _heap.trim()
             now = time.monotonic()
             if now < self._begin:
                 return self._begin - now

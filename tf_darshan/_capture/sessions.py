@@ -13,7 +13,7 @@ import weakref
 from typing import Any
 
 import tf_ingest_storage as storage
-from tf_darshan import _tracer
+from tf_darshan import _heap, _tracer
 from tf_darshan._capture import saving
 from tf_ingest._paths import PathError
 
@@ -52,6 +52,7 @@ class Session:
     def save(self) -> str | None:
         """Ends the capture and returns the path of its profile."""
         self._native.export_to_tb()
+        _heap.trim()
         with _tracer.untraced():
             return saving.publish(self._incoming, self._log_dir)
 
