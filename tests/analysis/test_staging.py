@@ -49,6 +49,13 @@ def test_the_costliest_bytes_are_staged_and_the_gain_predicted(data, stage, tmp_
     assert float(re.findall(r"gain: (.*)%", output.out)[0]) == pytest.approx(34.2, abs=0.1)
 
 
+def test_the_copy_of_a_private_file_is_private(data, stage, tmp_path):
+    data[0].chmod(0o600)
+    stage("8%")
+    modes = [next((tmp_path / "fast").rglob(path.name)).stat().st_mode for path in data[:2]]
+    assert modes == [path.stat().st_mode for path in data[:2]]
+
+
 def test_a_second_run_copies_only_what_is_missing_and_keeps_to_its_budget(data, stage, tmp_path):
     stage("8%")
     next((tmp_path / "fast").rglob("0*")).write_bytes(b"cut short")

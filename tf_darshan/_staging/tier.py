@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import functools
 import json
 import os
 import shutil
@@ -126,7 +127,10 @@ class Tier:
         partial, target = os.path.join(self._partial, name), self.copy_of(source.path)
         if target is None:
             raise OSError("its name has a part that is empty, . or ..")
-        with storage.open_file(source.path) as reader, open(partial, "wb") as writer:
+        # As with cp, a copy is open to no more users than its source.
+        mode = 0o666 if _paths.scheme_of(source.path) else os.stat(source.path).st_mode & 0o666
+        create = functools.partial(os.open, mode=mode)
+        with storage.open_file(source.path) as reader, open(partial, "wb", opener=create) as writer:
             while data := reader.read(_COPY_BYTES):
                 writer.write(data)
                 progress(len(data))
