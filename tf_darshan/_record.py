@@ -101,10 +101,10 @@ class Record:
     activity: pa.Table
     events: pa.Table
     threads: pa.Table
-    cpu_ns: int = 0
-    major_faults: int = 0
-    bytes_mapped_before: int = 0
-    arguments: str = ""
+    cpu_ns: int
+    major_faults: int
+    bytes_mapped_before: int
+    arguments: str
 
 
 def decode(data: bytes | memoryview) -> Record:

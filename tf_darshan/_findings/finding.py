@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 # A fault that delays the job by less than this share of the capture is not worth a change.
 MATERIAL_SHARE = 0.02
@@ -54,3 +55,7 @@ class Finding:
 class Diagnosis:
     verdict: str
     findings: list[Finding]  # The most time at stake comes first.
+
+    def as_json(self) -> dict[str, Any]:
+        findings = [asdict(finding) | {"title": finding.title} for finding in self.findings]
+        return {"verdict": self.verdict, "findings": findings}

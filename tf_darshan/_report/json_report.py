@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any
 
 from tf_darshan._counters import COUNTS, TIMES
-from tf_darshan._findings import Diagnoser, Diagnosis
+from tf_darshan._findings import Diagnoser
 from tf_darshan._model.discovery import LogFolder
 from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import StoredProfile
@@ -42,7 +41,7 @@ def _described(profile: StoredProfile, diagnoser: Diagnoser) -> dict[str, Any]:
         "calls": profile.summary.calls.to_pylist(),
         "mounts": profile.summary.mounts.to_pylist(),
         "ops": profile.ops.to_pylist(),
-        **_judged(diagnoser.diagnose([profile])),
+        **diagnoser.diagnose([profile]).as_json(),
     }
 
 
@@ -57,10 +56,5 @@ def _described_job(job: Job, diagnoser: Diagnoser) -> dict[str, Any]:
             for counters in job.counters
         ],
         "profiles": [profile.path for profile in job.profiles],
-        **_judged(diagnoser.diagnose_job(job)),
+        **diagnoser.diagnose_job(job).as_json(),
     }
-
-
-def _judged(diagnosis: Diagnosis) -> dict[str, Any]:
-    findings = [{**dataclasses.asdict(f), "title": f.title} for f in diagnosis.findings]
-    return {"verdict": diagnosis.verdict, "findings": findings}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Sequence
 
-from tf_darshan._findings import Diagnoser, Diagnosis, diagnose
+from tf_darshan._findings import Diagnoser, diagnose
 from tf_darshan._findings.examination import examine, is_examined
 from tf_darshan._model.jobs import Job
 from tf_darshan._model.stored import ProfileError, StoredProfile
@@ -14,26 +14,20 @@ from tf_darshan.views._listing import captures_during
 from tf_darshan.views._selection import Selection
 
 _MOST_EVIDENCE = 64  # Profiles of other captures, the nearest in time.
-_FINDING_FIELDS = ("id", "title", "evidence", "advice", "change", "seconds")
-
-
-def described(diagnosis: Diagnosis) -> Json:
-    findings = [{name: getattr(f, name) for name in _FINDING_FIELDS} for f in diagnosis.findings]
-    return {"verdict": diagnosis.verdict, "findings": findings}
 
 
 def diagnosis_view(selection: Selection, captures: Sequence[Capture]) -> Json:
     for profile in selection.profiles:
         selection.residents.examine(profile)
     evidence = _examined([*selection.capture.profiles, *_alike(selection.profiles, captures)])
-    return described(diagnose(selection.profiles, others=evidence))
+    return diagnose(selection.profiles, others=evidence).as_json()
 
 
 def job_diagnosis(job: Job, captures: Sequence[Capture]) -> Json:
     beside = [p for capture in captures_during(job, captures) for p in capture.profiles]
     evidence = _examined([*beside, *_alike(job.profiles, captures)])
     readable = [[p for p in capture if is_examined(p)] for capture in job.captures]
-    return described(Diagnoser(evidence).diagnose_job(Job(job.counters, [*filter(None, readable)])))
+    return Diagnoser(evidence).diagnose_job(Job(job.counters, [*filter(None, readable)])).as_json()
 
 
 def _alike(profiles: Sequence[StoredProfile], captures: Sequence[Capture]) -> list[StoredProfile]:

@@ -17,7 +17,6 @@ from tf_darshan._model.stored import StoredProfile
 from tf_darshan._model.summary import SIZE_LABELS, Summary
 from tf_darshan._model.waiting import Waiting
 from tf_darshan.views._captures import Json
-from tf_darshan.views._diagnoses import described
 from tf_darshan.views._ranks import id_of
 from tf_darshan.views._selection import Selection
 
@@ -59,7 +58,7 @@ def summary_view(selection: Selection, *, preview: bool = False) -> Json:
     steps = [] if preview else _steps(selection, 0, selection.seconds)
     ranks = [_rank(selection, p, rates[p], events[p]) for p in profiles if len(profiles) > 1]
     return {
-        "diagnosis": None if preview else described(diagnose(profiles)),
+        "diagnosis": None if preview else diagnose(profiles).as_json(),
         "notes": notes_of(profiles),
         "events": _least(events.values()),
         "engine": ", ".join(dict.fromkeys(profile.engine for profile in profiles)),
