@@ -87,6 +87,32 @@ def test_a_fit_that_raises_is_counted_to_its_end_and_no_further(bed, fit, jobs):
     assert jobs(bed.folder / "logs")[0]["ranks"][0]["steps"] == 3
 
 
+def test_the_workers_of_a_py_dataset_are_in_the_job(run_python, jobs, tmp_path):
+    (tmp_path / "data").write_bytes(bytes(KIB))
+    run_python(
+        """
+        import keras, numpy as np, tf_darshan
+
+        class Batches(keras.utils.PyDataset):
+            def __len__(self):
+                return 8
+
+            def __getitem__(self, index):
+                return (np.full((1, 1), len(open("data", "rb").read()), np.float32),) * 2
+
+        model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+        model.compile("sgd", "mae", jit_compile=False)
+        callback = tf_darshan.Callback("logs", profile_batch=0)
+        model.fit(Batches(workers=2, use_multiprocessing=True), verbose=0, callbacks=[callback])
+        """,
+        env={"TF_DARSHAN_INCLUDE": "data"},
+    )
+    (job,) = jobs(tmp_path / "logs")
+    # Keras may read ahead into an epoch that never comes.
+    assert 8 * KIB <= job["bytes_read"] <= 16 * KIB
+    assert job["ranks"][0]["workers"] >= 2
+
+
 def test_slow_decoding_is_named(bed, fit):
     (path,) = bed.files([0])
     tf.io.write_file(path, tf.io.encode_jpeg(tf.zeros((3000, 3000, 3), tf.uint8)))
