@@ -42,7 +42,7 @@ def _drawn_events(value: Any) -> int:
 SETTINGS = Settings(
     "TF_DARSHAN_",
     [
-        Setting("enabled", boolean, True, "Whether TensorFlow's captures also record I/O."),
+        Setting("enabled", boolean, True, "Whether captures record I/O, and jobs are counted."),
         Setting(
             "engine",
             choice("auto", "builtin", "darshan"),

@@ -25,7 +25,7 @@ def configure(**settings: Any) -> None:
     A call that raises changes nothing.
 
     Keyword Args:
-        enabled: whether captures record I/O.
+        enabled: whether captures record I/O, and jobs are counted.
         engine: "auto", "builtin" or "darshan".
         library: the libdarshan.so to use, or the folder it is installed in.
         timeline: False keeps counters only.
