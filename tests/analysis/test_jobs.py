@@ -8,7 +8,15 @@ import pyarrow as pa
 import pytest
 
 import tf_darshan
-from tests.analysis.synthetic import WAIT, Call, Span, make_record, step, write_counters, write_profile
+from tests.analysis.synthetic import (
+    WAIT,
+    Call,
+    Span,
+    make_record,
+    step,
+    write_counters,
+    write_profile,
+)
 from tf_darshan._capture.delay import BLOCK, DelayModel
 
 FIXTURES = Path(__file__).parent / "fixtures"
