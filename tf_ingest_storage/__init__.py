@@ -25,14 +25,12 @@ from tf_ingest_storage._files import (
     writing,
 )
 from tf_ingest_storage._searching import WILDCARD, fits, glob, stat_many, walk
-from tf_ingest_storage._store import Entry, Output, Ranges
+from tf_ingest_storage._store import Entry
 from tf_ingest_storage._threads import side_by_side
 
 __all__ = [
     "WILDCARD",
     "Entry",
-    "Output",
-    "Ranges",
     "create",
     "creates_exclusively",
     "find",

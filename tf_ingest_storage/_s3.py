@@ -49,11 +49,8 @@ def writing(path: str) -> AbstractContextManager[Output]:
 
 
 replacing = writing
+create = _operations.create
 creates_exclusively = _operations.honours_conditions
-
-
-def create(path: str, data: bytes) -> None:
-    _operations.create(path, data)
 
 
 def make_directories(folder: str) -> None:

@@ -14,7 +14,6 @@ _EXPECTED_A_PAGE = 950  # A page holds 1,000 keys.
 _stat = entry(library, "s3e_stat")
 _list = entry(library, "s3e_list")
 _has_kms_key = entry(library, "s3e_has_kms_key")
-_read_whole = entry(library, "s3e_read_whole")
 _commit = entry(library, "s3e_commit")
 _honours_conditions = entry(library, "s3e_honours_conditions")
 _make_folders = entry(library, "s3e_make_folders")
@@ -59,28 +58,15 @@ def has_kms_key(url: str) -> bool:
     return bool(_has_kms_key(url=url))
 
 
-def read(url: str) -> tuple[bytes, str]:
-    """A small object's bytes and their ETag, in one request and past every cache."""
-    found = _read_whole(url=url)
-    return found["data"], found["etag"]
-
-
-def create(url: str, data: bytes) -> str:
-    """Writes a small object and returns its ETag, or raises FileExistsError."""
-    return _commit(url=url, data=bytes(data), etag="")
-
-
-def replace(url: str, data: bytes, etag: str) -> str:
-    """Like `create`, for an object that must still have that ETag; or else OSError with ESTALE."""
-    if not etag:
-        raise ValueError(f"replacing {url} needs its ETag")
-    return _commit(url=url, data=bytes(data), etag=etag)
+def create(url: str, data: bytes) -> None:
+    """Writes a small object, or raises FileExistsError."""
+    _commit(url=url, data=bytes(data), etag="")
 
 
 def honours_conditions(folder: str) -> bool:
-    """Whether only one of several simultaneous calls of `create` or `replace` can succeed.
+    """Whether only one of several simultaneous calls of `create` can succeed.
 
-    It tries, in four requests. Where the answer is no, those two still look before they write.
+    It tries, in four requests. Where the answer is no, `create` still looks before it writes.
     """
     return bool(_honours_conditions(url=folder))
 

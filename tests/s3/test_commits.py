@@ -1,6 +1,5 @@
-"""Create-if-absent and replace-if-unchanged."""
+"""Create-if-absent."""
 
-import errno
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,29 +8,22 @@ from tf_s3e_filesystem import _operations
 from tools.link import Fault
 
 
-def test_create_then_replace(stored):
+def test_a_second_create_is_refused(stored):
     url = stored.url("d/head")
-    first = _operations.create(url, b"one")
+    _operations.create(url, b"one")
     with pytest.raises(FileExistsError, match=url):
-        _operations.create(url, b"one")
-    assert _operations.read(url) == (b"one", first)
-    assert _operations.stat(url).etag == _operations.list_folder(stored.url("d"))[0].etag == first
-
-    second = _operations.replace(url, b"two", first)
-    assert _operations.read(url) == (b"two", second)
-    for target, etag in ((url, first), (stored.url("missing"), second)):
-        with pytest.raises(OSError, match="another writer") as caught:
-            _operations.replace(target, b"three", etag)
-        assert caught.value.errno == errno.ESTALE
-    assert (stored.listing(), stored.get("d/head")) == (["d/head"], b"two")
+        _operations.create(url, b"two")
+    assert (stored.listing(), stored.get("d/head")) == (["d/head"], b"one")
+    assert _operations.stat(url).etag == _operations.list_folder(stored.url("d"))[0].etag
 
 
 def test_one_of_many_creators_wins(stored):
     def wins(number):
         try:
-            return bool(_operations.create(stored.url("f"), bytes([number])))
+            _operations.create(stored.url("f"), bytes([number]))
         except FileExistsError:
             return False
+        return True
 
     with ThreadPoolExecutor(8) as pool:
         outcomes = list(pool.map(wins, range(8)))
@@ -41,10 +33,9 @@ def test_one_of_many_creators_wins(stored):
 def test_a_commit_whose_reply_is_lost_has_succeeded(stored, link):
     url = stored.url("f")
     link.inject(Fault("lose", "PUT"))
-    etag = _operations.create(url, b"one")
-    link.inject(Fault("lose", "PUT"))
-    assert _operations.replace(url, b"two", etag) == stored.head("f")["ETag"]
-    assert [each.status for each in link.requests("PUT") if not each.fault] == [412, 412]
+    _operations.create(url, b"one")
+    assert stored.get("f") == b"one"
+    assert [each.status for each in link.requests("PUT") if not each.fault] == [412]
 
 
 def test_a_rivals_equal_bytes_are_not_taken_for_a_lost_reply(stored, link):
