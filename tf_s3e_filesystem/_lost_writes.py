@@ -19,10 +19,17 @@ _any_write_was_lost = entry(library, "s3e_any_write_was_lost")
 _report = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(("s3e_report_lost_write", library))
 
 
-def close_dropped(url: str, close: Callable[[], object], report: Any = _report) -> None:
+def close_dropped(
+    url: str,
+    opened_by: int,
+    close: Callable[[], object],
+    report: Any = _report,
+    getpid: Callable[[], int] = os.getpid,
+) -> None:
     """For a `__del__`, which may run when this module's names are gone."""
     try:
-        close()
+        if opened_by == getpid():  # A forked child leaves the file to its parent.
+            close()
     except Exception as error:
         report(f"closing {url}: {error}".encode(errors="replace"))
 

@@ -79,4 +79,5 @@ class _TextWriter(io.TextIOWrapper):
         self.close()
 
     def __del__(self, close_dropped: Any = close_dropped) -> None:
-        close_dropped(self.name, self.close)
+        buffer: Any = self.buffer
+        close_dropped(self.name, buffer.opened_by, self.close)

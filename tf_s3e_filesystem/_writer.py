@@ -36,7 +36,7 @@ class ObjectWriter(io.BufferedIOBase):
     def __init__(self, url: str, *, append: bool = False) -> None:
         self.name = url
         self.mode = "ab" if append else "wb"
-        self._process = os.getpid()
+        self.opened_by = os.getpid()
         self._handle = _Handle(_open(url=url, append=append))
 
     @property
@@ -60,7 +60,7 @@ class ObjectWriter(io.BufferedIOBase):
     def close(self) -> None:
         handle, self._handle = self._handle, None
         # A forked child leaves the file to its parent.
-        if handle is not None and self._process == os.getpid():
+        if handle is not None and self.opened_by == os.getpid():
             _close(writer=handle)
 
     def abort(self) -> None:

@@ -67,3 +67,24 @@ def test_tensorflows_files(stored, run_python):
     for name in ("refused-gfile", "refused-records", "refused-at-exit", "tfevents"):
         assert sum(name in line for line in reports) == 1, result.stderr
     assert stored.get("leaked") == b"x"
+
+
+def test_a_forked_child_does_not_fail_over_its_parents_files(stored, run_python):
+    result = run_python(
+        """
+        import os, sys
+        import tensorflow as tf, tf_s3e_filesystem as s3e
+
+        text = s3e.open(sys.argv[1] + "text", "w")
+        text.write("x")
+        records = tf.io.TFRecordWriter(sys.argv[1] + "records")
+        records.write(b"x")
+        if not os.fork():
+            del text, records
+            os._exit(0)
+        os.wait()
+        """,
+        stored.url(),
+    )
+    assert "no caller can be told" not in result.stderr
+    assert stored.get("text") == b"x" and stored.get("records")

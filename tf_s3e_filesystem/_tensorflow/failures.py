@@ -62,7 +62,8 @@ def _wrap_record_writer(writer_class: Any) -> None:
 
     def mark(call: Call) -> None:
         call.original(call.url)
-        call.arguments["self"]._s3e_close_dropped = functools.partial(close_dropped, call.url)
+        writer = call.arguments["self"]
+        writer._s3e_close_dropped = functools.partial(close_dropped, call.url, os.getpid())
 
     def finalize(self: Any) -> None:
         if close_dropped := vars(self).get("_s3e_close_dropped"):
