@@ -46,5 +46,8 @@ def watch_forked_workers() -> None:
         util = sys.modules["multiprocessing.util"]
         last = functools.partial(util.Finalize, None, fail_if_lost, exitpriority=-1000)
         util.register_after_fork(library, lambda _: last())
+        package = sys.modules["multiprocessing"]
+        if package.parent_process() and package.get_start_method() != "spawn":
+            last()  # This worker imported us after its fork.
 
     after_import("multiprocessing.util", register)

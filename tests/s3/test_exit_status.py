@@ -88,3 +88,22 @@ def test_a_forked_child_does_not_fail_over_its_parents_files(stored, run_python)
     )
     assert "no caller can be told" not in result.stderr
     assert stored.get("text") == b"x" and stored.get("records")
+
+
+def test_a_worker_that_imports_the_package_itself(stored, run_python):
+    result = run_python(
+        """
+        import multiprocessing, sys
+
+        def work():
+            import tf_s3e_filesystem as s3e
+            s3e.open(sys.argv[1], "wb").write(b"x")
+
+        job = multiprocessing.get_context("fork").Process(target=work)
+        job.start()
+        job.join()
+        print(job.exitcode)
+        """,
+        stored.url("refused"),
+    )
+    assert result.stdout == "1\n"
