@@ -109,6 +109,15 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     assert below(f"{tmp_path}/one", walked) == ["file", "over/", "over/back/", "over/broken"]
 
 
+@pytest.mark.parametrize("path", ["link/..", "link/../a", "link/..//a/", "./link/../..b", "..b/."])
+def test_a_path_through_a_link_means_what_it_does_to_the_kernel(tmp_path, monkeypatch, path):
+    for folder in ("here/a", "here/..b", "there/a", "there/..b"):
+        (tmp_path / folder).mkdir(parents=True)
+    os.symlink("../there/a", tmp_path / "here/link")
+    monkeypatch.chdir(tmp_path / "here")
+    assert os.path.samefile(storage.normalize(path), path)
+
+
 def test_local_and_s3_paths_need_no_tensorflow(run_python, bucket, tmp_path):
     run_python(
         """

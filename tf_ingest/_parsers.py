@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from tf_ingest._paths import absolute
 from tf_ingest._sizes import format_size, parse_size
 
 # Takes a Python value or an environment variable's text; raises ValueError with the cause.
@@ -89,4 +90,4 @@ def path(value: Any) -> str:
     text = os.fsdecode(value)
     if "://" in text:
         raise ValueError(f"expected a local path, found {value!r}")
-    return os.path.abspath(os.path.expanduser(text))
+    return absolute(text)

@@ -6,6 +6,7 @@ import re
 
 S3_SCHEMES = ("s3", "s3e")
 _COLLAPSED_URL = re.compile(r"(s3e?|gs|hdfs):/(?!/)")
+_THROUGH_LAST_PARENT = re.compile(r".*/\.\.(?![^/])", re.DOTALL)
 
 
 class PathError(OSError, ValueError):
@@ -26,13 +27,21 @@ def refuse_collapsed_url(text: str) -> None:
         )
 
 
+def absolute(path: str) -> str:
+    """With `~` expanded. `abspath` alone would take `link/..` for `.`."""
+    path = os.path.expanduser(path)
+    if match := _THROUGH_LAST_PARENT.match(path):
+        path = os.path.join(os.path.realpath(match[0]), path[match.end() :].lstrip("/"))
+    return os.path.abspath(path)
+
+
 def normalize(path: str | bytes | os.PathLike[str]) -> str:
     """An absolute path, which holds after a change of directory, or a URL as listings give it."""
     text = os.fsdecode(path).removeprefix("file://")
     refuse_collapsed_url(text)
     scheme = scheme_of(text)
     if not scheme:
-        return os.path.abspath(os.path.expanduser(text))
+        return absolute(text)
     if scheme not in S3_SCHEMES:
         return text
     bucket, _, key = text.removeprefix(f"{scheme}://").partition("/")
