@@ -99,6 +99,14 @@ def test_replacing_and_removing(root):
     assert storage.find(path) is None
 
 
+def test_a_replaced_file_is_synced_under_its_own_name(tmp_path, monkeypatch):
+    names = []
+    monkeypatch.setattr(os, "fsync", lambda _: names.append(os.listdir(tmp_path)))
+    with storage.replacing(f"{tmp_path}/file") as file:
+        file.write(b"new")
+    assert names[-1] == ["file"]
+
+
 def test_links_are_followed_but_not_in_circles(tmp_path):
     write(f"{tmp_path}/one/file", b"")
     (tmp_path / "two").mkdir()

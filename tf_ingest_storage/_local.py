@@ -78,17 +78,13 @@ def replacing(path: str) -> Iterator[Output]:
     path = os.path.realpath(path)
     if not os.path.isdir(os.path.dirname(path)):
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
-    temporary = temporary_beside(path)
-    with writing(temporary) as file:
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(path, temporary)
-        yield file
-    try:
+    with _scratch_beside(path) as temporary:
+        with writing(temporary) as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(path, temporary)
+            yield file
         os.replace(temporary, path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
-        raise
+    _sync_name(path)
 
 
 @contextlib.contextmanager
