@@ -12,7 +12,9 @@ from pathlib import Path
 def run_script(argv: Sequence[str]) -> None:
     path = str(Path(argv[0]).absolute())  # `abspath` would take `link/..` for `.`.
     sys.argv = list(argv)
-    sys.path[0] = os.path.dirname(os.path.realpath(path))
+    # Under -I or -P the first entry is not the launcher's folder, and a script gets none either.
+    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
+        sys.path[0] = os.path.dirname(os.path.realpath(path))
     if path.endswith(".pyc") or pkgutil.get_importer(path):  # Or a folder, or an archive.
         runpy.run_path(argv[0], run_name="__main__")
         return

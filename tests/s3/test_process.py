@@ -41,6 +41,16 @@ def test_an_unchanged_script_that_copies_first_and_exits_in_mid_read(stored, lin
     assert list(folder.iterdir()) == []
 
 
+def test_a_script_keeps_its_search_path_under_safe_path(tmp_path, monkeypatch):
+    (script := tmp_path / "job.py").write_text("import sys; print(sys.path)")
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")
+    plain, ours = (
+        subprocess.check_output([sys.executable, *launcher, script])
+        for launcher in ([], ["-m", "tf_s3e_filesystem"])
+    )
+    assert ours == plain
+
+
 def test_beside_another_owner_of_s3(stored, run_python, tmp_path):
     # The other owner is a copy of the library whose second scheme has another name.
     (tmp_path / "other.so").write_bytes(LIBRARY_PATH.read_bytes().replace(b"s3e\0", b"s3x\0"))
