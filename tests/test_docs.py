@@ -77,6 +77,15 @@ def test_the_tutorial_finds_the_small_files_and_mends_them():
     assert "many-small-files" not in after
 
 
+def test_a_sandbox_that_is_terminated_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    command = [sys.executable, "-m", "tools.sandbox", "sleep", "60"]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as sandbox:
+        sandbox.stdout.readline()
+        sandbox.terminate()
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_block_that_is_run_elsewhere_names_its_test():
     named = {block["test"] for page in PAGES for block in BLOCK.finditer(page.read_text())}
     assert [name for name in named - {None} if not (ROOT / name).is_file()] == []

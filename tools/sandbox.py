@@ -17,6 +17,8 @@ _SHELL = ["bash", "--norc"]  # A profile could put another Python or other keys 
 
 def main() -> int:
     isolate_environment()
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # By default they would leave MinIO running.
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with (
         Minio() as minio,
         Link(minio.endpoint, REFERENCE) as link,
