@@ -16,6 +16,7 @@ _tell = entry(library, "s3e_writer_tell")
 _flush = entry(library, "s3e_writer_flush")
 _close = entry(library, "s3e_writer_close")
 _abort = entry(library, "s3e_writer_abort")
+_untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 
 
 class _Handle(int):
@@ -23,6 +24,11 @@ class _Handle(int):
 
     # Not an `entry`, whose modules may be gone when the interpreter frees the last files.
     _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("s3e_writer_free", library))
+
+    def __init__(self, address: int) -> None:
+        # The collector finalizes a cycle in any order, and its other members may have yet to write.
+        # What it does not track goes only with its last reference.
+        _untrack(self)
 
     def __del__(self) -> None:
         self._free(int(self))

@@ -107,3 +107,19 @@ def test_a_worker_that_imports_the_package_itself(stored, run_python):
         stored.url("refused"),
     )
     assert result.stdout == "1\n"
+
+
+def test_a_file_that_is_dropped_in_a_cycle_is_whole(stored, run_python):
+    run_python(
+        """
+        import gc, sys, tf_s3e_filesystem as s3e
+
+        cycle = [s3e.open(sys.argv[1], "w")]
+        cycle[0].write("text")
+        cycle.append(cycle)
+        del cycle
+        gc.collect()
+        """,
+        stored.url("file"),
+    )
+    assert stored.get("file") == b"text"
