@@ -1,7 +1,9 @@
 """Python's `open` for S3."""
 
+import atexit
 import io
 import os
+import weakref
 from typing import IO, Any, cast
 
 from tf_s3e_filesystem._lost_writes import close_dropped
@@ -62,6 +64,10 @@ class _TextBuffer(ObjectWriter):
 
 
 class _TextWriter(io.TextIOWrapper):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        _text_writers.add(self)
+
     def seekable(self) -> bool:
         return False
 
@@ -78,6 +84,21 @@ class _TextWriter(io.TextIOWrapper):
             cast(ObjectWriter, self.buffer).abort()
         self.close()
 
-    def __del__(self, close_dropped: Any = close_dropped) -> None:
-        buffer: Any = self.buffer
-        close_dropped(self.name, buffer.opened_by, self.close)
+    def hand_over(self, close_dropped: Any = close_dropped) -> None:
+        """Gives pending and later text to the native writer, which stores it when it is freed."""
+        buffer: Any = self.buffer  # None once it is detached.
+        if buffer is not None and not buffer.closed and self._CHUNK_SIZE > 1:
+            self._CHUNK_SIZE: int = 1
+            close_dropped(buffer.name, buffer.opened_by, lambda: self.write(""))
+
+    __del__ = hand_over
+
+
+_text_writers: weakref.WeakSet[_TextWriter] = weakref.WeakSet()
+
+
+@atexit.register
+def _hand_over_text() -> None:
+    """Our modules may be gone by the time the interpreter frees the last files."""
+    for file in list(_text_writers):
+        file.hand_over()

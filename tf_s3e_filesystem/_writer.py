@@ -54,7 +54,8 @@ class ObjectWriter(io.BufferedIOBase):
 
     def write(self, data: Any) -> int:
         array = np.frombuffer(data, np.uint8)
-        _write(writer=self._open_handle(), data=array.ctypes.data, size=array.size)
+        address, _ = array.__array_interface__["data"]  # `array.ctypes` imports, and fails at exit.
+        _write(writer=self._open_handle(), data=address, size=array.size)
         return array.size
 
     def tell(self) -> int:

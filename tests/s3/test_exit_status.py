@@ -1,5 +1,8 @@
 """A write that fails in a file that was never closed makes the exit status non-zero."""
 
+import io
+import zipfile
+
 import pytest
 
 from tools.link import Fault
@@ -123,3 +126,24 @@ def test_a_file_that_is_dropped_in_a_cycle_is_whole(stored, run_python):
         stored.url("file"),
     )
     assert stored.get("file") == b"text"
+
+
+@pytest.mark.parametrize("keep", ["", "os.kept = globals()"])
+def test_text_that_is_left_open_at_exit_is_stored(stored, run_python, keep):
+    start = "import os, sys, tf_s3e_filesystem as s3e\n"
+    source = f"{start}file = s3e.open(sys.argv[1], 'w'); file.write('text')\n{keep}"
+    assert run_python(source, stored.url("file")).stderr == ""
+    assert stored.get("file") == b"text"
+
+
+def test_a_wrapper_that_is_left_open_at_exit_writes_its_end(stored, run_python):
+    run_python(
+        """
+        import sys, zipfile, tf_s3e_filesystem as s3e
+
+        archive = zipfile.ZipFile(s3e.open(sys.argv[1], "wb"), "w")
+        archive.writestr("name", "text")
+        """,
+        stored.url("file"),
+    )
+    assert zipfile.ZipFile(io.BytesIO(stored.get("file"))).read("name") == b"text"
