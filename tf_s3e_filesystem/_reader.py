@@ -4,6 +4,7 @@ import ctypes
 import errno
 import io
 import operator
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,8 +26,9 @@ class _Handle(int):
 
     _free = staticmethod(entry(library, "s3e_reader_free"))
 
-    def __del__(self) -> None:
-        self._free(reader=self)
+    def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
+        if not is_finalizing():  # By then the modules of an `entry` may be gone.
+            self._free(reader=self)
 
 
 class ObjectReader(io.RawIOBase):

@@ -147,3 +147,8 @@ def test_a_wrapper_that_is_left_open_at_exit_writes_its_end(stored, run_python):
         stored.url("file"),
     )
     assert zipfile.ZipFile(io.BytesIO(stored.get("file"))).read("name") == b"text"
+
+
+def test_a_reader_that_is_left_open_at_exit_prints_nothing(stored, run_python):
+    source = "import os, sys, tf_s3e_filesystem as s3e; os.kept = s3e.open(sys.argv[1]), s3e"
+    assert run_python(source, stored.put("file", b"x")).stderr == ""
