@@ -1,8 +1,11 @@
 """A file object that writes to S3."""
 
+import atexit
 import ctypes
 import io
 import os
+import threading
+import weakref
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ _flush = entry(library, "s3e_writer_flush")
 _close = entry(library, "s3e_writer_close")
 _abort = entry(library, "s3e_writer_abort")
 _untrack = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
+_at_c_exit = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3)(("__cxa_atexit", ctypes.CDLL(None)))
 
 
 class _Handle(int):
@@ -24,14 +28,20 @@ class _Handle(int):
 
     # Not an `entry`, whose modules may be gone when the interpreter frees the last files.
     _free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("s3e_writer_free", library))
+    _freed_at_exit = False
 
     def __init__(self, address: int) -> None:
         # The collector finalizes a cycle in any order, and its other members may have yet to write.
         # What it does not track goes only with its last reference.
         _untrack(self)
 
+    def free_at_exit(self) -> None:
+        self._freed_at_exit = True
+        _at_c_exit(self._free, int(self), None)
+
     def __del__(self) -> None:
-        self._free(int(self))
+        if not self._freed_at_exit:
+            self._free(int(self))
 
 
 class ObjectWriter(io.BufferedIOBase):
@@ -44,6 +54,8 @@ class ObjectWriter(io.BufferedIOBase):
         self.mode = "ab" if append else "wb"
         self.opened_by = os.getpid()
         self._handle = _Handle(_open(url=url, append=append))
+        if not threading.current_thread().daemon:  # The exit may cut such a thread off in mid-file.
+            _stored_at_exit.add(self)
 
     @property
     def closed(self) -> bool:
@@ -89,3 +101,14 @@ class ObjectWriter(io.BufferedIOBase):
         if (handle := self._handle) is None:
             raise ValueError("I/O operation on closed file")
         return handle
+
+
+_stored_at_exit: weakref.WeakSet[ObjectWriter] = weakref.WeakSet()
+
+
+@atexit.register
+def _leave_open_files_to_the_exit() -> None:
+    """The interpreter does not free every object, and may write until its last moment."""
+    for file in list(_stored_at_exit):
+        if (handle := file._handle) is not None:
+            handle.free_at_exit()

@@ -128,9 +128,11 @@ def test_a_file_that_is_dropped_in_a_cycle_is_whole(stored, run_python):
     assert stored.get("file") == b"text"
 
 
-@pytest.mark.parametrize("keep", ["", "os.kept = globals()"])
+@pytest.mark.parametrize(
+    "keep", ["", "os.kept = globals()", "ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))"]
+)
 def test_text_that_is_left_open_at_exit_is_stored(stored, run_python, keep):
-    start = "import os, sys, tf_s3e_filesystem as s3e\n"
+    start = "import ctypes, os, sys, tf_s3e_filesystem as s3e\n"
     source = f"{start}file = s3e.open(sys.argv[1], 'w'); file.write('text')\n{keep}"
     assert run_python(source, stored.url("file")).stderr == ""
     assert stored.get("file") == b"text"
@@ -152,3 +154,23 @@ def test_a_wrapper_that_is_left_open_at_exit_writes_its_end(stored, run_python):
 def test_a_reader_that_is_left_open_at_exit_prints_nothing(stored, run_python):
     source = "import os, sys, tf_s3e_filesystem as s3e; os.kept = s3e.open(sys.argv[1]), s3e"
     assert run_python(source, stored.put("file", b"x")).stderr == ""
+
+
+def test_what_a_daemon_thread_was_writing_at_exit_is_not_stored(stored, run_python):
+    run_python(
+        """
+        import sys, threading, time, tf_s3e_filesystem as s3e
+
+        def work():
+            with s3e.open(sys.argv[1], "wb") as file:
+                file.write(b"half")
+                started.set()
+                time.sleep(600)
+
+        started = threading.Event()
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        """,
+        stored.put("file", b"old"),
+    )
+    assert stored.get("file") == b"old"
