@@ -74,15 +74,6 @@ TF_INGEST_ENTRY(s3e_has_kms_key) {
   return HasEncryption(object.metadata);
 }
 
-TF_INGEST_ENTRY(s3e_read_whole) {
-  std::string bytes;
-  ObjectInfo object;
-  AtFile(request, [&](const ObjectStore& store, const ObjectName& name) {
-    return store.ReadWhole(name, &object, &bytes);
-  });
-  return Value::Record({{"data", Value::Bytes(std::move(bytes))}, {"etag", object.etag}});
-}
-
 TF_INGEST_ENTRY(s3e_commit) {
   std::string etag;
   AtFile(request, [&](const ObjectStore& store, const ObjectName& name) {

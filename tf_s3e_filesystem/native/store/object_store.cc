@@ -185,14 +185,6 @@ Status ObjectStore::FetchTags(ObjectInfo* object) const {
   return {};
 }
 
-Status ObjectStore::ReadWhole(const ObjectName& name, ObjectInfo* info, std::string* bytes) const {
-  Reply reply = Send(ObjectRequest("GET", name));
-  RETURN_IF_ERROR(reply.status);
-  *info = Described(name, reply.body.size(), reply);
-  *bytes = std::move(reply.body);
-  return {};
-}
-
 Status ObjectStore::ReadEnd(const ObjectInfo& object, uint64_t offset, std::string* bytes) const {
   bytes->clear();
   if (offset == object.size) return {};

@@ -89,9 +89,6 @@ class ObjectStore {
   // Adds its tags, if it has any, to the metadata of an object that Head described.
   Status FetchTags(ObjectInfo* object) const;
 
-  // In one request, so only for a small object.
-  Status ReadWhole(const ObjectName& name, ObjectInfo* info, std::string* bytes) const;
-
   // That version's bytes from `offset` to its end, in one request.
   Status ReadEnd(const ObjectInfo& object, uint64_t offset, std::string* bytes) const;
 
