@@ -60,7 +60,7 @@ def has_kms_key(url: str) -> bool:
 
 def create(url: str, data: bytes) -> None:
     """Writes a small object, or raises FileExistsError."""
-    _commit(url=url, data=bytes(data), etag="")
+    _commit(url=url, data=bytes(data))
 
 
 def honours_conditions(folder: str) -> bool:

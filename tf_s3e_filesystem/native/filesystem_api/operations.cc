@@ -75,11 +75,10 @@ TF_INGEST_ENTRY(s3e_has_kms_key) {
 }
 
 TF_INGEST_ENTRY(s3e_commit) {
-  std::string etag;
   AtFile(request, [&](const ObjectStore& store, const ObjectName& name) {
-    return Commit(store, name, request["data"].string(), request["etag"].string(), &etag);
+    return Commit(store, name, request["data"].string());
   });
-  return etag;
+  return {};
 }
 
 TF_INGEST_ENTRY(s3e_honours_conditions) {

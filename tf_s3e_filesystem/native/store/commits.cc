@@ -13,12 +13,13 @@ std::string UniqueText() {
 
 }  // namespace
 
-Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes,
-              const std::string& old_etag, std::string* etag) {
+Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes) {
   // Tells an attempt whose reply was lost from a rival's write of the same bytes.
   const Headers mark = {{"x-amz-meta-s3e-commit", UniqueText()}};
-  Status status = store.Put(name, Body::Of(bytes), mark, old_etag, etag);
-  if (status.error_number() != ESTALE || !old_etag.empty()) return status;
+  const Expected absent = std::string();
+  std::string etag;
+  Status status = store.Put(name, Body::Of(bytes), mark, absent, &etag);
+  if (status.error_number() != ESTALE) return status;
   return {Code::kAlreadyExists, name.Url() + ": File exists"};
 }
 

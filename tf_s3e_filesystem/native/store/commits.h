@@ -1,4 +1,4 @@
-// Create-if-absent and replace-if-unchanged, with which writers that share a folder agree.
+// Create-if-absent, with which writers that share a folder agree.
 
 #ifndef TF_S3E_FILESYSTEM_NATIVE_STORE_COMMITS_H_
 #define TF_S3E_FILESYSTEM_NATIVE_STORE_COMMITS_H_
@@ -10,10 +10,8 @@
 
 namespace s3e {
 
-// Writes `bytes` if the object has the ETag `old_etag`, or else fails with ESTALE. An empty
-// `old_etag` asks that there be no object, or else kAlreadyExists.
-Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes,
-              const std::string& old_etag, std::string* etag);
+// Writes `bytes` if there is no such object, or else fails with kAlreadyExists.
+Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes);
 
 // Whether the store itself refuses a write whose condition is false. Where it does not, two commits
 // at one moment can both succeed. Writes and deletes a hidden object whose key starts with
