@@ -19,7 +19,7 @@ struct XmlElement {
   std::string_view Text(std::string_view child) const;
 };
 
-// Gives children to the root and to Contents, CommonPrefixes and Error; every
+// Gives children to the root and to Contents, CommonPrefixes, Error, TagSet and Tag; every
 // other element is text. Nothing comes of a malformed or cut document.
 std::optional<XmlElement> ParseXml(std::string_view document);
 
