@@ -141,7 +141,7 @@ def test_text_that_is_left_open_at_exit_is_stored(stored, run_python, keep):
 def test_a_wrapper_that_is_left_open_at_exit_writes_its_end(stored, run_python):
     run_python(
         """
-        import sys, zipfile, tf_s3e_filesystem as s3e
+        import sys, zipfile, tensorflow, tf_s3e_filesystem as s3e
 
         archive = zipfile.ZipFile(s3e.open(sys.argv[1], "wb"), "w")
         archive.writestr("name", "text")
