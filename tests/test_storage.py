@@ -99,6 +99,14 @@ def test_replacing_and_removing(root):
     assert storage.find(path) is None
 
 
+def test_a_replaced_file_is_synced_under_its_own_name(tmp_path, monkeypatch):
+    names = []
+    monkeypatch.setattr(os, "fsync", lambda _: names.append(os.listdir(tmp_path)))
+    with storage.replacing(f"{tmp_path}/file") as file:
+        file.write(b"new")
+    assert names[-1] == ["file"]
+
+
 def test_links_are_followed_but_not_in_circles(tmp_path):
     write(f"{tmp_path}/one/file", b"")
     (tmp_path / "two").mkdir()
@@ -107,6 +115,15 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     os.symlink("nowhere", tmp_path / "two/broken")
     walked = storage.walk(f"{tmp_path}/one")
     assert below(f"{tmp_path}/one", walked) == ["file", "over/", "over/back/", "over/broken"]
+
+
+@pytest.mark.parametrize("path", ["link/..", "link/../a", "link/..//a/", "./link/../..b", "..b/."])
+def test_a_path_through_a_link_means_what_it_does_to_the_kernel(tmp_path, monkeypatch, path):
+    for folder in ("here/a", "here/..b", "there/a", "there/..b"):
+        (tmp_path / folder).mkdir(parents=True)
+    os.symlink("../there/a", tmp_path / "here/link")
+    monkeypatch.chdir(tmp_path / "here")
+    assert os.path.samefile(storage.normalize(path), path)
 
 
 def test_local_and_s3_paths_need_no_tensorflow(run_python, bucket, tmp_path):

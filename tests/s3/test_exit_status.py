@@ -1,5 +1,8 @@
 """A write that fails in a file that was never closed makes the exit status non-zero."""
 
+import io
+import zipfile
+
 import pytest
 
 from tools.link import Fault
@@ -67,3 +70,107 @@ def test_tensorflows_files(stored, run_python):
     for name in ("refused-gfile", "refused-records", "refused-at-exit", "tfevents"):
         assert sum(name in line for line in reports) == 1, result.stderr
     assert stored.get("leaked") == b"x"
+
+
+def test_a_forked_child_does_not_fail_over_its_parents_files(stored, run_python):
+    result = run_python(
+        """
+        import os, sys
+        import tensorflow as tf, tf_s3e_filesystem as s3e
+
+        text = s3e.open(sys.argv[1] + "text", "w")
+        text.write("x")
+        records = tf.io.TFRecordWriter(sys.argv[1] + "records")
+        records.write(b"x")
+        if not os.fork():
+            del text, records
+            os._exit(0)
+        os.wait()
+        """,
+        stored.url(),
+    )
+    assert "no caller can be told" not in result.stderr
+    assert stored.get("text") == b"x" and stored.get("records")
+
+
+def test_a_worker_that_imports_the_package_itself(stored, run_python):
+    result = run_python(
+        """
+        import multiprocessing, sys
+
+        def work():
+            import tf_s3e_filesystem as s3e
+            s3e.open(sys.argv[1], "wb").write(b"x")
+
+        job = multiprocessing.get_context("fork").Process(target=work)
+        job.start()
+        job.join()
+        print(job.exitcode)
+        """,
+        stored.url("refused"),
+    )
+    assert result.stdout == "1\n"
+
+
+def test_a_file_that_is_dropped_in_a_cycle_is_whole(stored, run_python):
+    run_python(
+        """
+        import gc, sys, tf_s3e_filesystem as s3e
+
+        cycle = [s3e.open(sys.argv[1], "w")]
+        cycle[0].write("text")
+        cycle.append(cycle)
+        del cycle
+        gc.collect()
+        """,
+        stored.url("file"),
+    )
+    assert stored.get("file") == b"text"
+
+
+@pytest.mark.parametrize(
+    "keep", ["", "os.kept = globals()", "ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))"]
+)
+def test_text_that_is_left_open_at_exit_is_stored(stored, run_python, keep):
+    start = "import ctypes, os, sys, tf_s3e_filesystem as s3e\n"
+    source = f"{start}file = s3e.open(sys.argv[1], 'w'); file.write('text')\n{keep}"
+    assert run_python(source, stored.url("file")).stderr == ""
+    assert stored.get("file") == b"text"
+
+
+def test_a_wrapper_that_is_left_open_at_exit_writes_its_end(stored, run_python):
+    run_python(
+        """
+        import sys, zipfile, tensorflow, tf_s3e_filesystem as s3e
+
+        archive = zipfile.ZipFile(s3e.open(sys.argv[1], "wb"), "w")
+        archive.writestr("name", "text")
+        """,
+        stored.url("file"),
+    )
+    assert zipfile.ZipFile(io.BytesIO(stored.get("file"))).read("name") == b"text"
+
+
+def test_a_reader_that_is_left_open_at_exit_prints_nothing(stored, run_python):
+    source = "import os, sys, tf_s3e_filesystem as s3e; os.kept = s3e.open(sys.argv[1]), s3e"
+    assert run_python(source, stored.put("file", b"x")).stderr == ""
+
+
+def test_what_a_daemon_thread_was_writing_at_exit_is_not_stored(stored, run_python):
+    run_python(
+        """
+        import sys, threading, time, tf_s3e_filesystem as s3e
+
+        def work():
+            with s3e.open(sys.argv[1], "wb") as file:
+                file.write(b"half")
+                started.set()
+                time.sleep(600)
+
+        started = threading.Event()
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+        """,
+        stored.put("file", b"old"),
+    )
+    assert stored.get("file") == b"old"
