@@ -111,6 +111,15 @@ def test_an_index_saves_opening_each_file(minio, bucket, link, tmp_path):
     assert ids_of(dataset) == list(range(20))
 
 
+def test_an_index_keeps_each_files_own_rows(tmp_path):
+    pq.write_table(pa.table({"id": [0]}), tmp_path / "a")
+    pq.write_table(pa.table({"id": range(1, 8)}), tmp_path / "b", row_group_size=3)
+    write_ipc(tmp_path / "c", pa.table({"id": [8]}))
+    write_ipc(tmp_path / "d", pa.table({"id": [9]}), new=pa.ipc.new_stream)
+    assert main(["index", str(tmp_path)]) == 0
+    assert read(tmp_path) == list(range(10))
+
+
 def test_a_stale_index_gives_the_rows_that_are_there(tmp_path):
     for name in "ab":
         pq.write_table(pa.table({"id": [1, 2]}), tmp_path / f"{name}.parquet")

@@ -42,7 +42,7 @@ class FileIndex:
     version: FileVersion
     format: Format
     header: bytes  # A file's footer, or a stream's first message.
-    layout: bytes  # Equal for Arrow files whose batches are laid out alike.
+    layout: bytes  # Equal for files that can be read with each other's header.
     dictionaries: NDArray[np.int64]  # Offset, metadata bytes, body bytes, id, is delta.
     batches: NDArray[np.int64]  # Offset, metadata bytes, body bytes, rows.
     checksums: bool
@@ -101,7 +101,7 @@ def index_file(version: FileVersion) -> FileIndex:
         FileVersion(version.path, found["size"], found["etag"]),
         Format(found["format"]),
         found["header"],
-        found["layout"],
+        found["header" if found["format"] == Format.PARQUET else "layout"],
         np.frombuffer(found["dictionaries"], np.int64).reshape(-1, 5),
         np.frombuffer(found["batches"], np.int64).reshape(-1, 4),
         bool(found["checksums"]),

@@ -35,15 +35,15 @@ def describe(
     indexes = storage.side_by_side(indexed, files)
     files = [file._replace(index=index) for file, index in zip(files, indexes, strict=True)]
     parts = parts_of(files)
-    # Files of one layout and one schema share the first one's.
-    headers: dict[tuple[bytes, int], bytes] = {}
+    # Files of one format, layout and schema share the first one's.
+    headers: dict[tuple[int, bytes, int], bytes] = {}
     listed = [
         ListedFile(
             index.version.path.removeprefix(storage.join(folder, "")),
             index.version.size,
             None if writer_of(file.entry.name) else index.version.etag,
             index.format,
-            headers.setdefault((index.layout or index.header, id(part.schema)), index.header),
+            headers.setdefault((index.format, index.layout, id(part.schema)), index.header),
             index.dictionaries,
             index.batches,
             index.checksums,
