@@ -216,6 +216,15 @@ def test_a_folder_of_version_1_shards_can_be_appended_to(tmp_path):
         arrow_ops.dataset(tmp_path)
 
 
+def test_the_first_append_lists_the_folder_once(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "old.parquet")
+    walked, walk = [], storage.walk
+    monkeypatch.setattr(storage, "walk", lambda at, **how: walked.append(at) or walk(at, **how))
+    write(tmp_path, [2], append=True)
+    assert walked == [str(tmp_path)]
+    assert read(tmp_path) == [1, 2]
+
+
 def test_overwriting_clears_what_a_stopped_writer_of_version_1_left(tmp_path):
     shutil.copy(FIXTURES / "shard-v1.arrow", tmp_path / "part-00000.arrow")
     (tmp_path / "_PUBLISHING").touch()

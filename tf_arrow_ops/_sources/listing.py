@@ -101,6 +101,12 @@ def _walked(
     return Listing(base, list(files.values()), subfolders, pattern, known)
 
 
+def _whole_folder(
+    path: str, skips: Callable[[str], bool], known: Mapping[str, commit_log.Snapshot]
+) -> Listing:
+    return _walked(storage.join(path, ""), [Entry(path, True, 0, 0)], None, skips, known)
+
+
 def look(
     path: str, skips: Callable[[str], bool] = is_hidden, *, manifest_first: bool = False
 ) -> Listing | Entry:
@@ -120,7 +126,7 @@ def look(
         return entry
     known = {path: commit_log.CommitLog(path).snapshot()} if manifest_first else {}
     try:  # Most likely a folder, and asking first would cost a round trip.
-        return _walked(storage.join(path, ""), [Entry(path, True, 0, 0)], None, skips, known)
+        return _whole_folder(path, skips, known)
     except (FileNotFoundError, NotADirectoryError):
         if found := storage.find(path):
             return found
@@ -194,9 +200,6 @@ def _data_of(listing: Listing, origin: str, problems: list[Exception] | None) ->
         for entry, index in resolved
         if entry.path not in dead
     ]
-    if not files and not problems:
-        why = "no file matches it" if listing.pattern else "the folder holds no data files"
-        raise not_found(f"{origin}: {why}")
     # A table that is made of the files later has its log at their root.
     shows_root = listing.pattern is None and not above
     ruled = shows_root and not any(map(_has_log, listing.subfolders.values()))
@@ -243,10 +246,23 @@ def find(source: Any, problems: list[Exception] | None = None) -> list[Found]:
     listings = {path: each for path, each in looks.items() if isinstance(each, Listing)}
     found = storage.side_by_side(lambda path: _data_of(listings[path], path, problems), [*listings])
     by_path = dict(zip(listings, found, strict=True))
+    for path, listing in listings.items():
+        if not by_path[path] and not problems:
+            why = "no file matches it" if listing.pattern else "the folder holds no data files"
+            raise not_found(f"{path}: {why}")
     files = [
         file for path in paths for file in (by_path[path] if path in by_path else [next(named)])
     ]
     return files if isinstance(source, list | tuple) else _below_only(files, looks[paths[0]])
+
+
+def find_in(folder: str) -> list[Found]:
+    """As `find`, for a folder that may be missing or hold no data."""
+    try:
+        shown = _whole_folder(folder, is_hidden, {})
+    except FileNotFoundError:
+        return []
+    return _below_only(_data_of(shown, folder, None), shown)
 
 
 def _below_only(files: list[Found], shown: Listing | Entry) -> list[Found]:

@@ -24,11 +24,6 @@ def _data_files(folder: str) -> list[storage.Entry]:
     return []
 
 
-def _any_counts(files: list[storage.Entry]) -> bool:
-    """The shards of writers that have not committed do not."""
-    return bool(manifests.resolve(files, problems=[]))
-
-
 def refuse_to_mix(folder: str, *, overwrite: bool) -> None:
     """Only a folder's own shards are ever deleted, so any other data is in the way."""
     files = _data_files(folder)
@@ -39,7 +34,7 @@ def refuse_to_mix(folder: str, *, overwrite: bool) -> None:
                 f"{folder} holds {name}, which would be read as part of the dataset; "
                 "move it away, or choose an empty folder"
             )
-    if not overwrite and _any_counts(files):
+    if not overwrite and manifests.resolve(files, problems=[]):  # Only committed shards count.
         raise FileExistsError(
             f"{folder} holds shards already; overwrite=True replaces them, "
             "and append=True adds to them"
@@ -48,7 +43,8 @@ def refuse_to_mix(folder: str, *, overwrite: bool) -> None:
 
 def adopt(folder: str) -> Change:
     """The data of a folder that has no manifest, for its first commit."""
-    return index.describe(folder) if _any_counts(_data_files(folder)) else Change([], b"")
+    files = listing.find_in(folder)
+    return index.describe(folder, files) if files else Change([], b"")
 
 
 def joined_schema(folder: str, stored: bytes, new: pa.Schema) -> bytes:

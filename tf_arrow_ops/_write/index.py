@@ -16,13 +16,8 @@ from tf_arrow_ops._write.transaction import Change, Mode, Transaction
 Progress = Callable[[int, int], object]
 
 
-def describe(
-    folder: str, problems: list[Exception] | None = None, progress: Progress = lambda *_: None
-) -> Change:
+def describe(folder: str, files: list[Found], progress: Progress = lambda *_: None) -> Change:
     """Opens each file that no manifest describes as it is."""
-    files = find(folder, problems)
-    if not files:
-        raise not_found(f"{folder}: all the files that the manifest lists are missing")
     done: list[None] = []
 
     def indexed(file: Found) -> FileIndex:
@@ -60,7 +55,9 @@ def write_index(folder: str, progress: Progress) -> tuple[int, list[Exception]]:
         raise ValueError(f"{folder} is a file; pass the folder of the dataset")
     problems: list[Exception] = []
     transaction = Transaction(folder, Mode.REWRITE)
-    change = describe(folder, problems, progress)
+    if not (files := find(folder, problems)):
+        raise not_found(f"{folder}: all the files that the manifest lists are missing")
+    change = describe(folder, files, progress)
     with transaction:
         transaction.commit(lambda _: change)
     return len(change.files), problems
