@@ -99,6 +99,21 @@ def test_a_writer_cut_off_at_any_request_leaves_the_old_rows_or_the_new(bucket, 
     assert not any("x-amz-copy-source" in request.headers for request in requests)
 
 
+def test_a_writer_waits_out_an_outage_only_once(bucket, link):
+    folder = f"s3://{bucket}/data"
+
+    def batches():
+        yield {"id": [1, 2, 3]}
+        link.clear_requests()
+        link.inject(Fault("status", times=None))
+
+    with pytest.raises(ConnectionAbortedError):
+        arrow_ops.write_dataset(batches(), folder, **ROW_A_SHARD)
+    assert not link.requests("DELETE")
+    link.clear_faults()
+    assert write(folder, [4]) == shards_in(folder)
+
+
 KILLED_AT_EACH_CALL = """
     import itertools, os, sys
     import pyarrow as pa

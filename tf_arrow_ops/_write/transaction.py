@@ -41,7 +41,7 @@ class Change(NamedTuple):
 
 
 class Transaction:
-    """`with` takes the claim. A block that ends with no commit removes its shards."""
+    """`with` takes the claim. A block that ends with no commit removes its shards, if it can."""
 
     def __init__(self, folder: str, mode: Mode) -> None:
         self.folder = folder
@@ -71,10 +71,14 @@ class Transaction:
         self._heart.start()
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._stop_beating()
-        if not self._tried:
-            with contextlib.suppress(OSError):  # The claim stays, and hides what is left.
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._ended.set()
+        is_outage = error is not None and Status.of(error).code == Code.UNAVAILABLE
+        if is_outage and not storage.is_local(self.folder):
+            return  # Each request to tidy up would wait for the store as long again.
+        with contextlib.suppress(OSError):  # The claim stays, and hides what is left.
+            self._stop_beating()
+            if not self._tried:
                 storage.side_by_side(storage.remove, self._shards)
                 storage.remove(self._claim)
 
@@ -93,8 +97,8 @@ class Transaction:
             status = Status.of(error)
             doubt = f"{self.folder} is whole, but it is not known whether it has the new rows"
             raise status._replace(message=f"{doubt}: {status.message}").exception() from error
-        self._stop_beating()
         try:
+            self._stop_beating()
             leftovers.remove(self.folder, look, head, self._writer)
         except OSError as error:  # Raising would have the caller write the same rows again.
             message = f"{self.folder} is committed, but old files are left for later: {error}"
@@ -177,5 +181,4 @@ class Transaction:
         self._ended.set()
         if self._has_beaten:
             self._has_beaten = False
-            with contextlib.suppress(OSError):
-                storage.remove(self._log.heartbeat_path(self._writer))
+            storage.remove(self._log.heartbeat_path(self._writer))
