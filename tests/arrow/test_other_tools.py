@@ -138,6 +138,9 @@ def test_a_pyarrow_dataset_is_streamed(tmp_path):
         ("data/train-00000-of-00001-a1.parquet", "data/unsupervised-00000-of-00001-b2.parquet"),
         ("en/train/0000.parquet", "en/validation/0000.parquet"),
         ("squad_train.parquet", "squad_dev.parquet"),
+        ("trainset.parquet", "testset.parquet"),
+        ("trainingdata/0.parquet", "valdata/0.parquet"),
+        ("mnistTrainImages.parquet", "mnistTestImages.parquet"),
     ],
 )
 def test_splits_are_never_merged(tmp_path, train, other):
@@ -145,6 +148,11 @@ def test_splits_are_never_merged(tmp_path, train, other):
     for source in (tmp_path, f"{tmp_path}/**/*.parquet", [tmp_path / train, tmp_path / other]):
         with pytest.raises(ValueError, match="several splits"):
             arrow_ops.dataset(source)
+
+
+def test_a_word_inside_another_names_no_split(tmp_path):
+    put(tmp_path, dict.fromkeys(["train", "latest", "devices", "VALUES", "testsetup"], [1]))
+    assert arrow_ops.info(tmp_path).rows == 5
 
 
 def test_splits_that_are_asked_for(tmp_path):

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 
 import tf_ingest_storage as storage
 
-# The words, and what may stand around them, are those that Hugging Face goes by.
+# The words that Hugging Face goes by, also as in `trainset` and `mnistTrain`.
+_CAMEL = r"(?-i:(?<=[a-z])(?=[A-Z]))"
 _WORD = re.compile(
-    r"(?<![^-._ 0-9/])"
+    rf"(?=[tvde])(?:(?<![^-._ 0-9/])|{_CAMEL})"
     r"(?:(?P<train>train(?:ing)?)|(?P<validation>val(?:id(?:ation)?)?|dev)"
     r"|(?P<test>test(?:ing)?|eval(?:uation)?))"
-    r"(?![^-._ 0-9/])",
+    rf"(?:data)?(?:set|split)?(?:(?![^-._ 0-9/])|{_CAMEL})",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(?:.*/)?([\w.-]+?)-\d{5}-of-\d{5}[^/]*")
