@@ -34,19 +34,20 @@ class Info:
     advice: str | None
 
 
-def info(source: Any) -> Info:
+def info(source: Any, *, types: Any = None) -> Info:
     """Describes a dataset without reading its rows. Local files and S3 need no TensorFlow.
 
         steps = info("s3://my-bucket/shards").rows // batch_size
 
     Args:
       source: as for `dataset`.
+      types: as for `dataset`, which files need whose columns have no type in common.
 
     Raises:
       OSError: for a file that is missing, unreadable or damaged.
       ValueError: for files that do not make one dataset.
     """
-    parts = open_parts(source)
+    parts = open_parts(source, types=types)
     schema = common_schema(parts, None)
     plans = plan_parts(parts, schema, shuffled=False)
     stored = [plan.version for plan in plans if plan.version.size >= 0]

@@ -77,6 +77,14 @@ def test_head_crosses_files_and_keeps_values_as_text(tmp_path, paths, command):
     ]
 
 
+@pytest.mark.parametrize("name", ["info", "head"])
+def test_the_advice_to_choose_a_type_can_be_followed(tmp_path, command, name):
+    pq.write_table(pa.table({"zip": [7]}), tmp_path / "a")
+    pq.write_table(pa.table({"zip": ["007"]}), tmp_path / "b")
+    assert "--type 'zip'=TYPE" in command(name, tmp_path, status=1)
+    assert "zip" in command(name, tmp_path, "--type", "zip=string")
+
+
 def test_every_type_can_be_shown(tmp_path, command):
     arrow_ops.write_dataset(EVERY_TYPE, tmp_path)
     assert len(command("head", tmp_path, "-n", 99).splitlines()) == 1 + len(EVERY_TYPE)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from tf_arrow_ops._arguments import whole_number
-from tf_arrow_ops._cli.terminal import add_source, print_table
+from tf_arrow_ops._cli.terminal import add_source, add_types, print_table, types_of
 from tf_arrow_ops._sources.part import Part
 from tf_arrow_ops._sources.parts import open_parts
 from tf_arrow_ops._sources.schemas import common_schema
@@ -20,6 +20,7 @@ _BRIEF.maxlevel = 3
 
 def add_arguments(command: argparse.ArgumentParser) -> None:
     add_source(command)
+    add_types(command)
     command.add_argument("-n", type=int, default=5, help="the number of rows (default: 5)")
 
 
@@ -47,7 +48,7 @@ def _rows(parts: Sequence[Part], schema: pa.Schema, count: int) -> Iterator[list
 
 def run(options: argparse.Namespace) -> int:
     count = whole_number(options.n, "-n", least=0)
-    parts = open_parts(options.source)
+    parts = open_parts(options.source, types=types_of(options))
     schema = common_schema(parts, None)
     print_table([schema.names, *_rows(parts, schema, count)])
     return 0

@@ -5,7 +5,7 @@ import json
 
 import pyarrow as pa
 
-from tf_arrow_ops._cli.terminal import add_source, counted, print_table
+from tf_arrow_ops._cli.terminal import add_source, add_types, counted, print_table, types_of
 from tf_arrow_ops._format.tensors import describe
 from tf_arrow_ops._info import info
 from tf_ingest._printable import printable
@@ -16,6 +16,7 @@ _CLASSES_SHOWN = 20
 
 def add_arguments(command: argparse.ArgumentParser) -> None:
     add_source(command)
+    add_types(command)
     command.add_argument(
         "--json", action="store_true", help="print JSON, with all paths and classes"
     )
@@ -29,7 +30,7 @@ def _tensor(field: pa.Field) -> str | None:
 
 
 def run(options: argparse.Namespace) -> int:
-    about = info(options.source)
+    about = info(options.source, types=types_of(options))
     columns = [
         {"name": field.name, "type": str(field.type), "tensor": _tensor(field)}
         for field in about.schema

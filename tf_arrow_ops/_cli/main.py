@@ -35,6 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = Status.of(error).message
         if options.command == "pack":
             message = re.sub(r"\b(overwrite|append)=True", r"--\1", message)
+        if "type" in options:
+            message = re.sub(r"types=\{(.*?): (\w+)\}", r"--type \1=\2", message)
         print(f"error: {printable(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

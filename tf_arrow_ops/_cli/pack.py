@@ -1,8 +1,8 @@
 """Converts small files, TFRecords, CSV, JSON Lines, Arrow or Parquet to shards."""
 
 import argparse
-import re
 
+from tf_arrow_ops._cli.terminal import add_types, types_of
 from tf_arrow_ops._pack.packing import FORMATS, pack
 
 
@@ -19,13 +19,7 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, help="for the order of small files")
     add("--no-shuffle", action="store_true", help="keep small files in sorted order")
-    add(
-        "--type",
-        action="append",
-        default=[],
-        metavar="COLUMN=TYPE",
-        help="a column's Arrow type, such as zip=string or x=float32",
-    )
+    add_types(command)
     add("--encoding", default="utf-8", help="of CSV or JSON Lines (default: utf-8)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="of CSV, where that is ambiguous")
     add("--rows-per-batch", type=int, metavar="N", help="default: 4 to 16 MiB")
@@ -36,24 +30,21 @@ def add_arguments(command: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    try:
-        pack(
-            options.source,
-            options.directory,
-            format=options.format,
-            include=options.include,
-            classes=options.classes,
-            shuffle=not options.no_shuffle,
-            seed=options.seed,
-            types=dict(each.rpartition("=")[::2] for each in options.type),
-            encoding=options.encoding,
-            decimal=options.decimal,
-            rows_per_batch=options.rows_per_batch,
-            shard_bytes=options.shard_bytes,
-            compression=options.compression,
-            overwrite=options.overwrite,
-            append=options.append,
-        )
-    except ValueError as error:
-        raise ValueError(re.sub(r"types=\{(.*?): (\w+)\}", r"--type \1=\2", str(error))) from error
+    pack(
+        options.source,
+        options.directory,
+        format=options.format,
+        include=options.include,
+        classes=options.classes,
+        shuffle=not options.no_shuffle,
+        seed=options.seed,
+        types=types_of(options),
+        encoding=options.encoding,
+        decimal=options.decimal,
+        rows_per_batch=options.rows_per_batch,
+        shard_bytes=options.shard_bytes,
+        compression=options.compression,
+        overwrite=options.overwrite,
+        append=options.append,
+    )
     return 0

@@ -1,4 +1,4 @@
-"""What the commands share in printing."""
+"""What the commands share in their arguments and their printing."""
 
 import argparse
 from collections.abc import Sequence
@@ -13,6 +13,20 @@ def add_source(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "source", metavar="SOURCE", nargs="+", help="a file, folder or glob, on any scheme"
     )
+
+
+def add_types(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--type",
+        action="append",
+        default=[],
+        metavar="COLUMN=TYPE",
+        help="a column's Arrow type, such as zip=string or x=float32",
+    )
+
+
+def types_of(options: argparse.Namespace) -> dict[str, str]:
+    return dict(each.rpartition("=")[::2] for each in options.type)
 
 
 def counted(count: int, noun: str) -> str:
