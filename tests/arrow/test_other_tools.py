@@ -52,6 +52,28 @@ def test_a_delta_table_is_refused_however_it_is_named(delta, tmp_path):
         arrow_ops.pack(delta / "day=a", tmp_path / "out")
 
 
+@pytest.mark.parametrize("checkpoint", [False, True])
+def test_a_pyarrow_dataset_of_a_delta_table_must_hold_only_live_files(tmp_path, checkpoint):
+    from deltalake import DeltaTable, write_deltalake
+
+    def ids(source):
+        return sorted(ids_of(arrow_ops.dataset(source, columns="id")))
+
+    write_deltalake(tmp_path, pa.table({"id": [0, 1], "at": ["a b%", "c"]}), partition_by="at")
+    assert ids(ds.dataset(tmp_path)) == [0, 1]
+    DeltaTable(tmp_path).delete("id = 1")
+    if checkpoint:
+        DeltaTable(tmp_path).create_checkpoint()
+    write_deltalake(tmp_path, pa.table({"id": [2], "at": ["d"]}), mode="append")
+    live = [*tmp_path.glob("at=[ad]*/*.parquet")]
+    assert ids(ds.dataset(live)) == [0, 2]
+    assert ids(DeltaTable(tmp_path, version=0).to_pyarrow_dataset()) == [0, 1]
+    uncommitted = put(tmp_path, {"at=e/0.parquet": [3]}) / "at=e/0.parquet"
+    for files in (tmp_path, tmp_path / "at=c", [*live, uncommitted]):
+        with pytest.raises(ValueError, match=r"Delta table.*at=[ce]/.*to_pyarrow_dataset"):
+            arrow_ops.dataset(ds.dataset(files))
+
+
 def test_deltalake_gives_the_live_rows(delta, tmp_path):
     from deltalake import DeltaTable
 

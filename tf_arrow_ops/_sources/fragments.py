@@ -1,6 +1,7 @@
 """The files of a `pyarrow.dataset.Dataset`, as which table formats' libraries give live rows."""
 
 import functools
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import tf_ingest_storage as storage
 from tf_arrow_ops._format.kinds import values_of
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
+from tf_arrow_ops._sources import delta_log
 from tf_arrow_ops._sources.files import open_index
 from tf_arrow_ops._sources.parquet import ParquetSource
 from tf_arrow_ops._sources.partitions import Partition
@@ -41,7 +43,19 @@ def fragments_of(dataset: Any) -> list[Any] | None:
         kind = getattr(fragment, "format", None)
         if not isinstance(kind, ds.ParquetFileFormat | ds.IpcFileFormat):
             raise ValueError(f"the pyarrow dataset is not of Parquet or Arrow files; {_CONVERT}")
+    delta_log.refuse_dead([_place(each) for each in fragments if each.filesystem is not None])
     return fragments
+
+
+def _place(fragment: Any) -> tuple[Any, str]:
+    """Its filesystem and its path, which on a disk shows all the folders above it."""
+    from pyarrow.fs import LocalFileSystem
+
+    filesystem, path = fragment.filesystem, fragment.path
+    if isinstance(filesystem, LocalFileSystem):
+        folder, name = os.path.split(path)
+        path = os.path.join(os.path.realpath(folder), name)
+    return filesystem, path
 
 
 def partition_of(fragment: Any, schema: pa.Schema) -> Partition:

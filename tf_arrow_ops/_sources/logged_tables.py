@@ -68,7 +68,7 @@ def _names(folder: str) -> list[str]:
     return []
 
 
-def _roots(folder: str) -> Iterator[tuple[str, str]]:
+def roots(folder: str) -> Iterator[tuple[str, str]]:
     """The folder and each above it, with the way back down. No table has data in a hidden one."""
     below = ""
     while True:
@@ -125,7 +125,7 @@ def refuse_logged(paths: Sequence[str], seen: Mapping[str, set[str]]) -> None:
     suspects = dict.fromkeys(
         (root, each)
         for folder in dict.fromkeys([*folders, *linked])
-        for root, below in _roots(folder)
+        for root, below in roots(folder)
         for each in _FORMATS
         if (root not in seen or each.log in seen[root]) and re.match(each.data, below)
     )
