@@ -283,6 +283,12 @@ def test_a_filter_that_names_a_column_by_position(tmp_path):
         assert ids_of(arrow_ops.dataset(source, columns="id", filter=pc.field(1) > 5)) == [7, 8]
 
 
+def test_a_position_in_a_filter_does_not_mean_a_partition(spark):
+    for path in spark.glob("year=*/*/*.parquet"):
+        pq.write_table(pq.ParquetFile(path).read(["id"]), path)
+    assert ids_of(arrow_ops.dataset(spark, columns="id", filter=pc.field(0) > 37)) == [38, 39]
+
+
 def test_a_named_pandas_index_is_not_dropped_in_silence(tmp_path):
     frame = pd.DataFrame({"user": [7, 9], "x": [1.0, 2.0]}).set_index("user")
     with pytest.warns(UserWarning, match=r"\['user'\] is not stored; reset_index"):

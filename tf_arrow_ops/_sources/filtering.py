@@ -12,8 +12,8 @@ from tf_arrow_ops._sources.partitions import Partition
 
 
 def filtered(parts: list[Part], expression: Any) -> list[Part]:
-    text = str(expression)
-    names = [name for name in schemas.all_names(parts) if name in text or "FieldPath" in text]
+    text, needs_all = str(expression), filters.is_by_position(expression)
+    names = [name for name in schemas.all_names(parts) if needs_all or name in text]
     # A name can be in the text by chance, and its column have no common type.
     fields = [_field_for_filter(parts, name) for name in names]
     needed = filters.needed_columns(expression, expanded_schema(pa.schema(fields)))

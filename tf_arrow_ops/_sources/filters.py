@@ -30,6 +30,11 @@ def check_expression(expression: Any) -> None:
         )
 
 
+def is_by_position(expression: Any) -> bool:
+    """Whether it names a column by number, and so means something else if columns move."""
+    return "FieldPath" in str(expression)
+
+
 def misfit(expression: Any, schema: pa.Schema) -> str | None:
     """Why the expression cannot be applied to these columns, if it cannot."""
     try:
@@ -73,9 +78,9 @@ def needed_columns(expression: Any, schema: pa.Schema) -> list[str]:
     """The columns that it reads. An expression does not list them, so each is left out in turn."""
     if reason := misfit(expression, schema):
         raise ValueError(f"the filter {expression} does not fit the data: {reason}")
-    text = str(expression)
-    if "FieldPath" in text:  # It names a column by position, so none may move.
+    if is_by_position(expression):
         return list(schema.names)
+    text = str(expression)
     return [
         name
         for i, name in enumerate(schema.names)

@@ -183,7 +183,8 @@ def _pruned(
     """Those whose partitions allow a row that passes, and what is left of the filter to apply."""
     partitions = [each.partition for each in candidates]
     schema = pa.schema({name: v.type for each in partitions for name, v in each.items()})
-    if not schema.names or any(types.get(f.name, f.type) != f.type for f in schema):
+    is_cast = any(types.get(f.name, f.type) != f.type for f in schema)
+    if not schema.names or is_cast or filters.is_by_position(expression):
         return candidates, expression
     is_uniform = all(len(each) == len(schema) for each in partitions)
     if is_uniform and not filters.misfit(expression, schema):  # It reads no other column.
