@@ -113,3 +113,10 @@ def test_shards_with_no_records_are_passed_over(pack, tmp_path, compression):
         )
     assert pack() == 0
     assert ids_of(arrow_ops.dataset(tmp_path / "out")) == [1, 2]
+
+
+@pytest.mark.parametrize("option", [{"include": "a*"}, {"classes": "cat,dog"}, {"format": "files"}])
+def test_an_option_that_a_list_of_files_would_ignore_is_refused(tmp_path, option):
+    pq.write_table(pa.table({"label": [1]}), tmp_path / "b.parquet")
+    with pytest.raises(ValueError, match="need one file, folder or glob"):
+        arrow_ops.pack([tmp_path / "b.parquet"], tmp_path / "out", **option)

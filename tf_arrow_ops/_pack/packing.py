@@ -201,6 +201,8 @@ def pack(
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal is '.' or ',', found {decimal!r}")
     if not isinstance(source, str | bytes | os.PathLike):
+        if include or classes is not None or format not in ("auto", "arrow"):
+            raise ValueError("include, classes and format need one file, folder or glob as source")
         return _write(_from_parts(open_parts(source, None, types)), directory, writing)
     globs = [include] if isinstance(include, str) else list(include)
     job = _Job(storage.normalize(source), storage.normalize(directory), globs, as_types(types))
