@@ -11,6 +11,15 @@ from tf_ingest._values import encode
 READ_MODES = ("auto", "mmap", "pread")
 
 
+def _batches(plans: Sequence[FilePlan]) -> bytes:
+    """The file's number and the block of each. There can be millions, so copies are few."""
+    has_rows = np.concatenate([plan.rows for plan in plans]) > 0
+    table = np.empty((len(has_rows), 4), "<i8")
+    table[:, 0] = np.repeat(np.arange(len(plans)), [len(plan.rows) for plan in plans])
+    np.concatenate([plan.blocks for plan in plans], out=table[:, 1:])
+    return (table if has_rows.all() else table[has_rows]).tobytes()
+
+
 def write_plan(plans: Sequence[FilePlan], read_mode: str) -> bytes:
     """Batches that have no rows are left out."""
     schema_numbers: dict[bytes, int] = {}
@@ -35,16 +44,13 @@ def write_plan(plans: Sequence[FilePlan], read_mode: str) -> bytes:
                 "request": plan.request,
             }
         )
-    numbers = np.repeat(np.arange(len(plans)), [len(plan.rows) for plan in plans])
-    batches = np.column_stack([numbers, np.concatenate([plan.blocks for plan in plans])])
-    has_rows = np.concatenate([plan.rows for plan in plans]) > 0
     attribute = {
         "version": 2,
         "read_mode": READ_MODES.index(read_mode),
         "schemas": schemas,
         "partitions": list(partitions),
         "files": files,
-        "batches": batches[has_rows].astype("<i8").tobytes(),
+        "batches": _batches(plans),
         "requests": [
             request
             for plan in plans

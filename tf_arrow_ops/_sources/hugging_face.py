@@ -41,13 +41,13 @@ def _refuse_dataset_dict(folders: Sequence[str]) -> None:
 
 def dead_files(entries: Sequence[Entry], wanted: Callable[[str], bool]) -> set[str]:
     """The paths that are not their folder's data. Raises if a `wanted` one that is, is missing."""
-    parts = [entry.path.rpartition("/") for entry in entries]
-    folders = list(dict.fromkeys(folder for folder, _, name in parts if _THEIRS.fullmatch(name)))
+    theirs = (entry.path for entry in entries if _THEIRS.fullmatch(entry.name))
+    folders = list(dict.fromkeys(path.rpartition("/")[0] for path in theirs))
     if not folders:
         return set()
     _refuse_dataset_dict(folders)
     present: dict[str, set[str]] = defaultdict(set)
-    for folder, _, name in parts:
+    for folder, _, name in (entry.path.rpartition("/") for entry in entries):
         if not writer_of(name):  # What `write_dataset` has appended is its manifest's to judge.
             present[folder].add(name)
     dead = set()

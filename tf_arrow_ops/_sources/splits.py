@@ -16,7 +16,7 @@ _WORD = re.compile(
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(?:.*/)?([\w.-]+?)-\d{5}-of-\d{5}[^/]*")
-_PARTITION = re.compile(r"[^/]*=[^/]*/")
+_PARTITION = re.compile(r"(?<![^/])[^/=]*=[^/]*/")
 
 
 def split_in(name: str) -> str | None:
