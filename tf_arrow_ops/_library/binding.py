@@ -129,11 +129,8 @@ def read_ranges(version: FileVersion, ranges: Sequence[tuple[int, int]]) -> list
     ]
 
 
-def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int]:
-    """A batch or a dictionary that has passed its checksums and the limit on growth.
-
-    Also gives its size when decompressed.
-    """
+def read_message(index: FileIndex, block: Sequence[int]) -> pa.Buffer:
+    """A batch or a dictionary that has passed its checksums and the limit on growth."""
     read = function("ReadMessage")(
         version=_reachable(index.version),
         block=list(block),
@@ -141,8 +138,7 @@ def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int
         format=index.format,
         header=index.header if index.checksums else b"",
     )
-    data = pa.foreign_buffer(read["address"], int(block[1] + block[2]), _Owner(read["owner"]))
-    return data, read["decoded_bytes"]
+    return pa.foreign_buffer(read["address"], int(block[1] + block[2]), _Owner(read["owner"]))
 
 
 def count_steps(

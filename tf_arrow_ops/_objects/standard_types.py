@@ -110,7 +110,7 @@ def _restore_datetime(text: str, zone: datetime.tzinfo | None, fold: int) -> dat
 
 
 @restores("ZoneInfo", str)
-def restore_zone(key: str) -> zoneinfo.ZoneInfo:
+def _restore_zone(key: str) -> zoneinfo.ZoneInfo:
     """Opens a time zone of the system's database."""
     require(key in known_zones(), f"a time zone that this system knows, found {key[:80]!r}")
     return zoneinfo.ZoneInfo(key)

@@ -71,7 +71,7 @@ class IpcSource(Source):
                 blocks[number] = [*blocks.get(number, ()), block] if is_delta else [block]
         known = self._dictionaries
         self._dictionaries = needed = {
-            block[0]: known.get(block[0]) or binding.read_message(self.index, block)[0]
+            block[0]: known.get(block[0]) or binding.read_message(self.index, block)
             for block in sorted(block for each in blocks.values() for block in each)
         }
         return needed
@@ -81,7 +81,7 @@ class IpcSource(Source):
         block = index.batches[batch, :3].tolist()
         messages = {
             **self._dictionaries_for(block[0]),
-            block[0]: binding.read_message(index, block)[0],
+            block[0]: binding.read_message(index, block),
         }
         chosen = [self.schema.get_field_index(name) for name in names]
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=chosen)
