@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
+import pyarrow as pa
+
 import tf_ingest_storage as storage
 from tf_arrow_ops._sources.logged_tables import roots
 from tf_arrow_ops._sources.source import blaming
@@ -30,7 +32,10 @@ def _actions(filesystem: Any, path: str) -> Iterator[tuple[str, bool]]:
 
     with blaming(path), filesystem.open_input_file(path) as file:
         if path.endswith(".json"):
-            actions = [json.loads(line) for line in file.read().splitlines() if line.strip()]
+            try:
+                actions = [json.loads(line) for line in file.read().splitlines() if line.strip()]
+            except ValueError as error:
+                raise pa.ArrowInvalid(f"the Delta log is damaged: {error}") from error
         else:
             columns = ["add.path", "add.deletionVector"]
             actions = pq.ParquetFile(file).read(columns).to_pylist()
