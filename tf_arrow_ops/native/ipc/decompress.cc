@@ -86,23 +86,17 @@ void ExpandAll(std::vector<Bytes>& buffers) {
 
 }  // namespace
 
-int64_t DecompressedBytes(const std::vector<Bytes>& buffers) {
+void CheckClaimedSizes(const std::vector<Bytes>& buffers) {
   int64_t stored = 0;
   for (const Bytes& buffer : buffers) stored += buffer.size;
-  return InContext("refused as a compression bomb", [&] {
+  InContext("refused as a compression bomb", [&] {
     Allowance allowance(stored);
-    int64_t total = 0;
-    for (const Bytes& buffer : buffers) {
-      const int64_t claimed = ClaimedSize(buffer);
-      allowance.Spend(std::max<int64_t>(claimed, 0));
-      total += claimed == kStoredPlain ? buffer.size : claimed;
-    }
-    return total;
+    for (const Bytes& buffer : buffers) allowance.Spend(std::max<int64_t>(ClaimedSize(buffer), 0));
   });
 }
 
 void DecompressAll(int8_t codec, std::vector<Bytes>& buffers) {
-  DecompressedBytes(buffers);
+  CheckClaimedSizes(buffers);
   if (codec == kLz4) return ExpandAll<Lz4>(buffers);
   if (codec == kZstd) return ExpandAll<Zstd>(buffers);
   Corrupt("unknown compression ", codec);

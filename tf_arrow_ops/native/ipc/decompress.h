@@ -8,8 +8,8 @@
 
 namespace tf_arrow {
 
-// What the buffers of a compressed batch claim to hold. Throws if that is past the Allowance.
-int64_t DecompressedBytes(const std::vector<Bytes>& buffers);
+// Throws if the buffers of a compressed batch claim to hold more than the Allowance.
+void CheckClaimedSizes(const std::vector<Bytes>& buffers);
 
 // Replaces each buffer of a compressed batch by its content. `codec` is Arrow's CompressionType.
 // The sizes that the buffers claim are held against the Allowance before anything is allocated.

@@ -102,9 +102,8 @@ TF_INGEST_ENTRY(TfArrowReadMessage) {
       buffers.push_back(
           body.Slice(listed.At<fb::Buffer>(i).offset, listed.At<fb::Buffer>(i).length));
     }
-    const int64_t decoded = CodecOf(message.message()) ? DecompressedBytes(buffers) : body.size;
+    if (CodecOf(message.message())) CheckClaimedSizes(buffers);
     return Value::Record({{"address", Value::Address(whole.data)},
-                          {"decoded_bytes", decoded},
                           {"owner", Value::Address(new std::vector<Bytes>{whole})}});
   });
 }
