@@ -154,6 +154,8 @@ def test_it_runs_in_a_dataset_and_a_saved_model(tmp_path):
         (np.ones(2), tf.float32, "expected float32, found float64"),
         (GRID, tf.TensorSpec([None, 2], tf.int64), r"shape \[None, 2\], found \[2, 3\]"),
         (300, tf.uint8, "expected uint8, found the int 300"),
+        (2**24 + 1, tf.float32, "expected float32, found the int 16777217"),
+        (2**53 + 1, tf.float64, "expected float64, found the int 9007199254740993"),
         (2**64, tf.int64, "beyond 64 bits"),
         (1.5, tf.int64, "expected int64, found float"),
         ([1, None], tf.int64, "found none"),

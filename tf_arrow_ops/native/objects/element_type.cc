@@ -54,7 +54,11 @@ bool ElementType::Matches(std::string_view dtype, int64_t item_bytes) const {
 }
 
 bool ElementType::AppendInteger(int64_t value, std::string& elements) const {
-  if (family != 'i' && family != 'u') return AppendReal(static_cast<double>(value), elements);
+  if (family != 'i' && family != 'u') {
+    const double rounded = bytes == 4 ? static_cast<float>(value) : static_cast<double>(value);
+    // A long double holds every int64.
+    return rounded == static_cast<long double>(value) && AppendReal(rounded, elements);
+  }
   const int64_t above = value >> std::min<int64_t>(63, 8 * bytes - (family == 'i' ? 1 : 0));
   if (above != 0 && (family == 'u' || above != -1)) return false;
   elements.append(reinterpret_cast<const char*>(&value), bytes);  // Little-endian.
