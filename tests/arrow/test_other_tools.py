@@ -173,7 +173,7 @@ def test_splits_are_never_merged(tmp_path, train, other):
 
 
 def test_a_word_inside_another_names_no_split(tmp_path):
-    put(tmp_path, dict.fromkeys(["train", "latest", "devices", "VALUES", "testsetup"], [1]))
+    put(tmp_path, {name: [1] for name in ("train", "latest", "devices", "VALUES", "testsetup")})
     assert arrow_ops.info(tmp_path).rows == 5
 
 
