@@ -109,7 +109,7 @@ def test_a_writer_waits_out_an_outage_only_once(bucket, link):
 
     with pytest.raises(ConnectionAbortedError):
         arrow_ops.write_dataset(batches(), folder, **ROW_A_SHARD)
-    assert not link.requests("DELETE")
+    assert len({(each.method, each.target) for each in link.requests()}) == 1
     link.clear_faults()
     assert write(folder, [4]) == shards_in(folder)
 
