@@ -99,6 +99,21 @@ def test_a_writer_cut_off_at_any_request_leaves_the_old_rows_or_the_new(bucket, 
     assert not any("x-amz-copy-source" in request.headers for request in requests)
 
 
+def test_a_writer_waits_out_an_outage_only_once(bucket, link):
+    folder = f"s3://{bucket}/data"
+
+    def batches():
+        yield {"id": [1, 2, 3]}
+        link.clear_requests()
+        link.inject(Fault("status", times=None))
+
+    with pytest.raises(ConnectionAbortedError):
+        arrow_ops.write_dataset(batches(), folder, **ROW_A_SHARD)
+    assert len({(each.method, each.target) for each in link.requests()}) == 1
+    link.clear_faults()
+    assert write(folder, [4]) == shards_in(folder)
+
+
 KILLED_AT_EACH_CALL = """
     import itertools, os, sys
     import pyarrow as pa
@@ -214,6 +229,15 @@ def test_a_folder_of_version_1_shards_can_be_appended_to(tmp_path):
     (tmp_path / "part-00000.arrow").unlink()
     with pytest.raises(tf.errors.NotFoundError, match=r"part-00000\.arrow"):
         arrow_ops.dataset(tmp_path)
+
+
+def test_the_first_append_lists_the_folder_once(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "old.parquet")
+    walked, walk = [], storage.walk
+    monkeypatch.setattr(storage, "walk", lambda at, **how: walked.append(at) or walk(at, **how))
+    write(tmp_path, [2], append=True)
+    assert walked == [str(tmp_path)]
+    assert read(tmp_path) == [1, 2]
 
 
 def test_overwriting_clears_what_a_stopped_writer_of_version_1_left(tmp_path):

@@ -52,6 +52,28 @@ def test_a_delta_table_is_refused_however_it_is_named(delta, tmp_path):
         arrow_ops.pack(delta / "day=a", tmp_path / "out")
 
 
+@pytest.mark.parametrize("checkpoint", [False, True])
+def test_a_pyarrow_dataset_of_a_delta_table_must_hold_only_live_files(tmp_path, checkpoint):
+    from deltalake import DeltaTable, write_deltalake
+
+    def ids(source):
+        return sorted(ids_of(arrow_ops.dataset(source, columns="id")))
+
+    write_deltalake(tmp_path, pa.table({"id": [0, 1], "at": ["a b%", "c"]}), partition_by="at")
+    assert ids(ds.dataset(tmp_path)) == [0, 1]
+    DeltaTable(tmp_path).delete("id = 1")
+    if checkpoint:
+        DeltaTable(tmp_path).create_checkpoint()
+    write_deltalake(tmp_path, pa.table({"id": [2], "at": ["d"]}), mode="append")
+    live = [*tmp_path.glob("at=[ad]*/*.parquet")]
+    assert ids(ds.dataset(live)) == [0, 2]
+    assert ids(DeltaTable(tmp_path, version=0).to_pyarrow_dataset()) == [0, 1]
+    uncommitted = put(tmp_path, {"at=e/0.parquet": [3]}) / "at=e/0.parquet"
+    for files in (tmp_path, tmp_path / "at=c", [*live, uncommitted]):
+        with pytest.raises(ValueError, match=r"Delta table.*at=[ce]/.*to_pyarrow_dataset"):
+            arrow_ops.dataset(ds.dataset(files))
+
+
 def test_deltalake_gives_the_live_rows(delta, tmp_path):
     from deltalake import DeltaTable
 
@@ -138,6 +160,9 @@ def test_a_pyarrow_dataset_is_streamed(tmp_path):
         ("data/train-00000-of-00001-a1.parquet", "data/unsupervised-00000-of-00001-b2.parquet"),
         ("en/train/0000.parquet", "en/validation/0000.parquet"),
         ("squad_train.parquet", "squad_dev.parquet"),
+        ("trainset.parquet", "testset.parquet"),
+        ("trainingdata/0.parquet", "valdata/0.parquet"),
+        ("mnistTrainImages.parquet", "mnistTestImages.parquet"),
     ],
 )
 def test_splits_are_never_merged(tmp_path, train, other):
@@ -145,6 +170,11 @@ def test_splits_are_never_merged(tmp_path, train, other):
     for source in (tmp_path, f"{tmp_path}/**/*.parquet", [tmp_path / train, tmp_path / other]):
         with pytest.raises(ValueError, match="several splits"):
             arrow_ops.dataset(source)
+
+
+def test_a_word_inside_another_names_no_split(tmp_path):
+    put(tmp_path, {name: [1] for name in ("train", "latest", "devices", "VALUES", "testsetup")})
+    assert arrow_ops.info(tmp_path).rows == 5
 
 
 def test_splits_that_are_asked_for(tmp_path):

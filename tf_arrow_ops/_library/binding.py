@@ -42,7 +42,7 @@ class FileIndex:
     version: FileVersion
     format: Format
     header: bytes  # A file's footer, or a stream's first message.
-    layout: bytes  # Equal for Arrow files whose batches are laid out alike.
+    layout: bytes  # Equal for files that can be read with each other's header.
     dictionaries: NDArray[np.int64]  # Offset, metadata bytes, body bytes, id, is delta.
     batches: NDArray[np.int64]  # Offset, metadata bytes, body bytes, rows.
     checksums: bool
@@ -101,7 +101,7 @@ def index_file(version: FileVersion) -> FileIndex:
         FileVersion(version.path, found["size"], found["etag"]),
         Format(found["format"]),
         found["header"],
-        found["layout"],
+        found["header" if found["format"] == Format.PARQUET else "layout"],
         np.frombuffer(found["dictionaries"], np.int64).reshape(-1, 5),
         np.frombuffer(found["batches"], np.int64).reshape(-1, 4),
         bool(found["checksums"]),
@@ -129,11 +129,8 @@ def read_ranges(version: FileVersion, ranges: Sequence[tuple[int, int]]) -> list
     ]
 
 
-def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int]:
-    """A batch or a dictionary that has passed its checksums and the limit on growth.
-
-    Also gives its size when decompressed.
-    """
+def read_message(index: FileIndex, block: Sequence[int]) -> pa.Buffer:
+    """A batch or a dictionary that has passed its checksums and the limit on growth."""
     read = function("ReadMessage")(
         version=_reachable(index.version),
         block=list(block),
@@ -141,8 +138,7 @@ def read_message(index: FileIndex, block: Sequence[int]) -> tuple[pa.Buffer, int
         format=index.format,
         header=index.header if index.checksums else b"",
     )
-    data = pa.foreign_buffer(read["address"], int(block[1] + block[2]), _Owner(read["owner"]))
-    return data, read["decoded_bytes"]
+    return pa.foreign_buffer(read["address"], int(block[1] + block[2]), _Owner(read["owner"]))
 
 
 def count_steps(

@@ -16,13 +16,8 @@ from tf_arrow_ops._write.transaction import Change, Mode, Transaction
 Progress = Callable[[int, int], object]
 
 
-def describe(
-    folder: str, problems: list[Exception] | None = None, progress: Progress = lambda *_: None
-) -> Change:
+def describe(folder: str, files: list[Found], progress: Progress = lambda *_: None) -> Change:
     """Opens each file that no manifest describes as it is."""
-    files = find(folder, problems)
-    if not files:
-        raise not_found(f"{folder}: all the files that the manifest lists are missing")
     done: list[None] = []
 
     def indexed(file: Found) -> FileIndex:
@@ -35,15 +30,15 @@ def describe(
     indexes = storage.side_by_side(indexed, files)
     files = [file._replace(index=index) for file, index in zip(files, indexes, strict=True)]
     parts = parts_of(files)
-    # Files of one layout and one schema share the first one's.
-    headers: dict[tuple[bytes, int], bytes] = {}
+    # Files of one format, layout and schema share the first one's.
+    headers: dict[tuple[int, bytes, int], bytes] = {}
     listed = [
         ListedFile(
             index.version.path.removeprefix(storage.join(folder, "")),
             index.version.size,
             None if writer_of(file.entry.name) else index.version.etag,
             index.format,
-            headers.setdefault((index.layout or index.header, id(part.schema)), index.header),
+            headers.setdefault((index.format, index.layout, id(part.schema)), index.header),
             index.dictionaries,
             index.batches,
             index.checksums,
@@ -60,7 +55,9 @@ def write_index(folder: str, progress: Progress) -> tuple[int, list[Exception]]:
         raise ValueError(f"{folder} is a file; pass the folder of the dataset")
     problems: list[Exception] = []
     transaction = Transaction(folder, Mode.REWRITE)
-    change = describe(folder, problems, progress)
+    if not (files := find(folder, problems)):
+        raise not_found(f"{folder}: all the files that the manifest lists are missing")
+    change = describe(folder, files, progress)
     with transaction:
         transaction.commit(lambda _: change)
     return len(change.files), problems
