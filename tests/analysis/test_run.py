@@ -304,3 +304,21 @@ def test_a_scripts_workers_are_in_its_job_and_its_secrets_are_nowhere(start, cli
     assert DarshanReport(log, read_all=False).metadata["exe"].strip() == "job0.py"
     files = filter(os.path.isfile, (tmp_path / "logs").rglob("*"))
     assert not any(b"SECRET" in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("first", ["import tensorflow", "from keras import layers"])
+def test_a_script_may_set_variables_before_its_imports(start, report, tmp_path, first):
+    job = start(
+        f"""
+        import os, sys
+        assert not {{"tensorflow", "keras"}} & set(sys.modules)
+        os.environ["KERAS_BACKEND"] = "jax"
+        {first}
+        import keras, tensorflow as tf
+        assert keras.backend.backend() == "jax"
+        tf.io.read_file("data/a")
+        """
+    )
+    errors = job.communicate(timeout=200)[1]
+    assert job.returncode == 0, errors
+    assert bytes_read(report, tmp_path, "a") == [1000]

@@ -15,11 +15,12 @@ def _is_being_imported(name):
 class _Unwanted:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        if name in ("jax", "matplotlib", "scipy") and any(
-            map(_is_being_imported, ("tensorflow", "keras"))
+        if (
+            name in ("jax", "matplotlib", "scipy")
+            and os.environ.get("KERAS_BACKEND") != "jax"
+            and any(map(_is_being_imported, ("tensorflow", "keras")))
         ):
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-if os.environ.get("KERAS_BACKEND") != "jax":
-    sys.meta_path.insert(0, _Unwanted)
+sys.meta_path.insert(0, _Unwanted)

@@ -10,17 +10,16 @@ import threading
 import time
 from collections.abc import Callable
 
-import tensorflow as tf
-
 from tf_darshan._capture import sessions
 from tf_darshan._capture.counting import JobCounter
 from tf_darshan._capture.sigterm import SigtermWatch
+from tf_ingest._after_import import after_import
 
 _log = logging.getLogger("tf_darshan")
 
 
 class PiecewiseCapture(sessions.Listener):
-    """Runs from `delay` seconds after `start` until `duration` has passed or the process ends.
+    """Runs for `duration`, once `delay` has passed and TensorFlow has been imported.
 
     Only one capture can run at a time, so it steps aside for any that the job makes itself.
     The job's counters, which run throughout, are saved with it at exit and on SIGTERM.
@@ -40,8 +39,8 @@ class PiecewiseCapture(sessions.Listener):
         self._piece_seconds = piece_seconds
         self._counter = counter
         self._on_finish = on_finish
-        self._begin = time.monotonic() + delay
-        self._end = self._begin + duration
+        self._earliest, self._duration = time.monotonic() + delay, duration
+        self._begin = self._end = math.inf
         self._lock = threading.RLock()
         self._session: sessions.Session | None = None
         self._piece_end = math.inf
@@ -56,8 +55,18 @@ class PiecewiseCapture(sessions.Listener):
         os.register_at_fork(after_in_child=self._forget)
         atexit.register(self._finish)
         sessions.listeners.add(self)
-        self._update()
         threading.Thread(target=self._watch, name="tf-darshan", daemon=True).start()
+        after_import("tensorflow", self._schedule)
+
+    def _schedule(self) -> None:
+        import tensorflow as tf
+
+        with self._lock:
+            self._refusal = tf.errors.AlreadyExistsError
+            self._begin = max(self._earliest, time.monotonic())
+            self._end = self._begin + self._duration
+            self._update()
+        self._sigterm.wake()
 
     def before_start(self) -> None:
         with self._lock:
@@ -87,7 +96,7 @@ class PiecewiseCapture(sessions.Listener):
             if not (self._session or self._aside or self._finished or now >= self._end):
                 try:
                     self._session = sessions.Session(self._log_dir, {})
-                except tf.errors.AlreadyExistsError:
+                except self._refusal:
                     return 1.0  # A remote capture is running.
                 self._piece_end = min(time.monotonic() + self._piece_seconds, self._end)
             return max(0.0, self._piece_end - time.monotonic())

@@ -7,19 +7,22 @@ on SIGTERM, so a job that hits its time limit keeps them.
 from __future__ import annotations
 
 import argparse
+import ast
 import importlib
 import math
 import os
 import re
 import shlex
 import sys
+from pathlib import Path
 
 import tf_ingest_storage as storage
 from tf_darshan import _tracer
 from tf_darshan._cli.inputs import CommandError, warn
 from tf_darshan._units import counted
+from tf_ingest._after_import import after_import
 from tf_ingest._script import run_script
-from tf_ingest._tensorflow import import_tensorflow
+from tf_ingest._tensorflow import has_tensorflow, import_tensorflow
 
 _UNITS = {"": 1, "ms": 1e-3, "s": 1, "m": 60, "min": 60, "h": 3600}
 
@@ -48,7 +51,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise CommandError("--piece must be more than 0")
     try:
         log_dir = storage.normalize(arguments.logdir)
-        import_tensorflow("tf-darshan run")
+        if not (has_tensorflow() and _imports_tensorflow(argv[0])):
+            import_tensorflow("tf-darshan run")
         importlib.import_module("tf_s3e_filesystem")
         _tracer.configure()
         storage.make_directories(log_dir)
@@ -73,8 +77,20 @@ def execute(arguments: argparse.Namespace) -> int:
         counter=counter,
         on_finish=finished,
     ).start()
+    after_import("keras", lambda: import_tensorflow("tf-darshan run"))
     run_script(argv)
     return 0
+
+
+def _imports_tensorflow(script: str) -> bool:
+    """Then we leave that to it, for it may first set KERAS_BACKEND or CUDA_VISIBLE_DEVICES."""
+    try:
+        statements = ast.parse(Path(script).read_bytes()).body
+    except (OSError, SyntaxError, ValueError):  # Python has more ways to run it, and better errors.
+        return False
+    modules = [each.module or "" for each in statements if isinstance(each, ast.ImportFrom)]
+    modules += [a.name for each in statements if isinstance(each, ast.Import) for a in each.names]
+    return any(module.partition(".")[0] in ("tensorflow", "keras") for module in modules)
 
 
 def _seconds(text: str) -> float:
