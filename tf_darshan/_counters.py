@@ -48,7 +48,7 @@ class Counters:
     seconds: float
     finished: bool  # If not, the job is running or was killed.
     workers: int  # Child processes that are counted in.
-    sees_waits: bool  # If not, this TensorFlow does not show its waits for input.
+    sees_waits: bool  # If not, the job's waits for input are hidden from us.
     warnings: tuple[str, ...]
     bucket_seconds: float
     series: dict[str, NDArray[np.float64]]  # For each of COLUMNS, the amount in each bucket.

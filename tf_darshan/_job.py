@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,6 +16,14 @@ _RANK_VARIABLES = (
     ("PMIX_RANK", "SLURM_NTASKS"),
     ("PALS_RANKID", "PMI_SIZE"),
     ("SLURM_PROCID", "SLURM_NTASKS"),
+)
+# The ranks on this host. Slurm gives those of each host, as in "4(x2),3".
+_NEIGHBOUR_VARIABLES = (
+    "OMPI_COMM_WORLD_LOCAL_SIZE",
+    "MPI_LOCALNRANKS",
+    "MV2_COMM_WORLD_LOCAL_SIZE",
+    "PALS_LOCAL_SIZE",
+    "SLURM_STEP_TASKS_PER_NODE",
 )
 _JOB_VARIABLES = ("SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "COBALT_JOBID")
 # TensorFlow numbers the chief before the workers.
@@ -38,8 +47,10 @@ def has_launcher() -> bool:
 
 
 def usable_cores() -> int:
-    """Those that the process may run on, or fewer if its container has a smaller quota."""
-    cores = len(os.sched_getaffinity(0))
+    """Those that the process may run on, or its share of the host, or its container's quota."""
+    counts = (re.match(r"\s*([1-9]\d*)", os.environ.get(name, "")) for name in _NEIGHBOUR_VARIABLES)
+    neighbours = next((int(count[1]) for count in counts if count), 1)
+    cores = min(len(os.sched_getaffinity(0)), math.ceil((os.cpu_count() or 1) / neighbours))
     with contextlib.suppress(OSError, ValueError):  # With no quota, the file begins with "max".
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         cores = min(cores, math.ceil(int(quota) / int(period)))

@@ -1,6 +1,8 @@
 """Compares the report's share of delay with the truth: the same job on a fast store."""
 
+import contextlib
 import json
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -171,12 +173,21 @@ def train(model: Any, pipeline: Pipeline, root: str, logs: Path) -> tuple[float,
     return seconds, job
 
 
+def yield_cores(bed: Testbed) -> None:
+    """A real store takes no CPU time from the job, so ours may use only what the job leaves."""
+    for server in (bed.minio.process, bed.link.process):
+        for thread in Path(f"/proc/{server.pid}/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+
+
 def run(runs: int, only: str) -> None:
     rows: list[list[Any]] = []
     with open_testbed() as bed:
         bed.link.reshape(SLOW)
         write_data(fast := bed.new_folder())
         slow, model = upload(bed, fast), new_model()
+        yield_cores(bed)
         train(model, PIPELINES["Arrow"], str(fast), bed.new_folder())
         for name, pipeline in PIPELINES.items():
             if only in name:

@@ -17,6 +17,7 @@ from tests.analysis.synthetic import (
     write_counters,
     write_profile,
 )
+from tf_darshan import _job
 from tf_darshan._capture.delay import BLOCK, DelayModel
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -170,6 +171,8 @@ FETCH = (1, {"wait": 0.001})
         ([(1, {"wait": 1, "read": 8}), (99, {"wait": 1, "read": 6, "cpu": 2})], 0.75),
         ([(10, {"wait": 1, "read": 56, "cpu": 8})], 0),
         ([(1, {"wait": 1, "read": 64}), (99, {"wait": 1, "read": 6, "cpu": 1})], 0.01),
+        ([(1, {"wait": 1, "read": 0.5, "cpu": 2}), (1, {"wait": 1, "cpu": 4})] * 40, 0.2),
+        ([(1, {"wait": 1, "read": 0.5, "cpu": 1}), (1, {"wait": 1, "cpu": 1})] * 40, 0),
         ([(6, {"lookup": 8}), (4, {"wait": 0.001})], 0.6),
         ([FETCH, (9, {"read": 1, "write": 1})] * 4, 0),
         ([*[FETCH] * 3, (4, {"write": 1}), *[FETCH] * 3], 0.4),
@@ -183,6 +186,8 @@ FETCH = (1, {"wait": 0.001})
         "threads that read and decode",
         "decoding fills the cores",
         "one thread decodes what many read",
+        "one thread reads what many decode",
+        "one thread reads ahead of one that decodes",
         "listing on threads before the first step",
         "I/O behind long steps",
         "a save between quick steps",
@@ -191,3 +196,20 @@ FETCH = (1, {"wait": 0.001})
 )
 def test_delay_is_what_fast_storage_would_save(phases, expected):
     assert delay_share(*phases) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("variables", "cores"),
+    [
+        ({}, 48),
+        ({"OMPI_COMM_WORLD_LOCAL_SIZE": "8", "SLURM_STEP_TASKS_PER_NODE": "1"}, 8),
+        ({"SLURM_STEP_TASKS_PER_NODE": "4(x2),3"}, 16),
+        ({"MPI_LOCALNRANKS": "0"}, 48),
+    ],
+)
+def test_ranks_on_one_host_share_its_cores(monkeypatch, variables, cores):
+    monkeypatch.setattr(_job.os, "environ", variables)
+    monkeypatch.setattr(_job.os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(_job.os, "sched_getaffinity", lambda _: range(48))
+    monkeypatch.setattr(_job.Path, "read_text", lambda _: "max 100000")
+    assert _job.usable_cores() == cores

@@ -186,3 +186,14 @@ def test_a_mapped_read_is_timed_once(bed):
         zip(*profile.summary.calls.select(["name", "seconds"]).to_pydict().values(), strict=True)
     )
     assert seconds["mmap"] == 0 < seconds["mapped read"]
+
+
+def test_reads_behind_steps_that_never_ask_tf_data_give_no_verdict(bed, jobs, tmp_path):
+    bed.link.reshape(Shape(first_byte_seconds=0.3))
+    (path,) = bed.objects([KIB])
+    counter = count_job(str(tmp_path), "fit")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(tf.io.read_file, path).result()
+    counter.count_step()
+    counter.finish()
+    assert jobs(tmp_path)[0]["verdict"].startswith("Cannot tell")

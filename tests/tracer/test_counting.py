@@ -159,3 +159,33 @@ def test_a_week_is_counted_exactly_in_bounded_memory(count, tmp_path):
     assert job.seconds > 7 * 24 * 3600
     (path,) = (tmp_path / "logs").rglob("*.json")
     assert len(json.loads(path.read_text())["series"]["reads"]) <= 512
+
+
+def test_the_close_of_a_written_file_is_writing(count):
+    (job,) = count(
+        """
+        with open("data/b", "wb", buffering=0) as file:
+            os.remove("data/b")  # So that closing has its pages to free.
+            file.write(bytes(64 << 20))
+            count()
+            file.write(b"x")
+        """
+    )
+    assert job.total("write_delay_seconds") == job.total("delay_seconds") > 0
+
+
+def test_the_ledger_is_read_while_a_save_is_stuck(count):
+    count(
+        """
+        from tf_darshan._capture import counting
+
+        counting._LONGEST_UNREAD_SECONDS = 0.1
+        counter = count()
+        with counter._saving:
+            counter.count_step()
+            deadline = time.monotonic() + 60
+            while not counter._series.columns["steps"].any():
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+        """
+    )

@@ -27,6 +27,7 @@ from tf_darshan._units import size
 
 _log = logging.getLogger("tf_darshan")
 _SAVE_SECONDS = (2.0, 15.0)  # Between these, a quarter of the time so far.
+_LONGEST_UNREAD_SECONDS = 60.0  # The ring has room for 69 beside its longest call.
 _FAULTS_A_SECOND = 50  # At a millisecond each, these would be delay worth a word.
 _BUSY_CHILD_BYTES = 16 << 20  # Less may be only the start of an interpreter.
 
@@ -87,7 +88,8 @@ class JobCounter:
         self._saving = threading.RLock()
         self._finished = threading.Event()
         self._has_failed = False
-        self._sees_waits = bool(_native.call("watch_input_waits"))
+        self._read_at = time.monotonic()
+        _native.call("watch_input_waits")
         self._faults_before = _major_faults()
         self._uncounted: dict[str, int] = {}
         with _process.lock, _tracer.untraced():
@@ -104,7 +106,8 @@ class JobCounter:
         self._thread = threading.get_ident()
         self._was_own = _native.call("set_own_thread", own=True)
         atexit.register(self.finish)
-        threading.Thread(target=self._keep_saving, name="tf-darshan-job", daemon=True).start()
+        for work in (self._keep_saving, self._keep_reading):
+            threading.Thread(target=work, name="tf-darshan-job", daemon=True).start()
 
     def count_step(self) -> None:
         self._steps.append(time.monotonic_ns())
@@ -123,6 +126,14 @@ class JobCounter:
         while not self._finished.wait(pause):
             self._save(finished=self._is_over())
             pause = np.clip((time.monotonic_ns() - self._start_ns) / 4e9, *_SAVE_SECONDS)
+
+    def _keep_reading(self) -> None:
+        """The ring would wrap while a save waits out an outage."""
+        while not self._finished.wait(_LONGEST_UNREAD_SECONDS / 2):
+            with _process.lock:
+                unread = time.monotonic() - self._read_at
+                if unread > _LONGEST_UNREAD_SECONDS / 2 and not self._finished.is_set():
+                    self._read_ledger()
 
     def _save(self, *, finished: bool) -> None:
         if os.getpid() != self._pid:  # A forked child is counted by its parent.
@@ -168,7 +179,7 @@ class JobCounter:
             seconds=seconds,
             finished=finished,
             workers=self._ledger.workers - self._workers_before,
-            sees_waits=self._sees_waits,
+            sees_waits=_sees_waits(series),
             warnings=warnings,
             bucket_seconds=bucket_seconds,
             series={n: np.append(v[:last], v[last:].sum()) for n, v in series.columns.items()},
@@ -176,7 +187,7 @@ class JobCounter:
 
     def _read_ledger(self) -> _Series:
         """A call that is in flight may yet add to the recent slices, so they are read each time."""
-        ledger, settled = self._ledger, self._series
+        ledger, settled, self._read_at = self._ledger, self._series, time.monotonic()
         steps = np.array([self._steps.popleft() for _ in range(len(self._steps))], np.int64)
         end = ledger.now() + 1
         start = max(self._unsettled, ledger.oldest(end))
@@ -215,6 +226,12 @@ class JobCounter:
                 f"Mapped memory was read from storage {faults:,} times, and that time is not seen."
             )
         return tuple(warnings)
+
+
+def _sees_waits(series: _Series) -> bool:
+    """Not those of steps that never ask tf.data, as Keras's do on JAX with a PyDataset."""
+    took_steps, fetched = (series.columns[name].any() for name in ("steps", "input_wait_seconds"))
+    return bool(_native.call("watch_input_waits") and (fetched or not took_steps))
 
 
 def _major_faults() -> int:

@@ -43,6 +43,7 @@ struct ThreadState {
   Purpose purpose;
   bool runs_the_job;
   bool waits_for_input;
+  bool wrote_last;  // Of its reads and writes.
   // Its next mmap is the Arrow reader's, which reports that time as a read.
   bool maps_to_read;
   // The generation in which it was last seen to be of the capturing process. vfork resets it.
