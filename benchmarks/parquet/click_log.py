@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import tensorflow as tf
 
 import tf_arrow_ops as arrow_ops
 from benchmarks.results import in_turn, report, target
@@ -40,10 +42,7 @@ def _polars(files: Sequence[Path], shuffle: bool) -> int:
     return rows
 
 
-def _ours(folder: Path, shuffle: bool) -> Callable[[], int]:
-    import tensorflow as tf
-
-    batches = arrow_ops.dataset(folder, batch_size=_BATCH, shuffle=shuffle)
+def _counted(batches: Any) -> Callable[[], int]:
     count = tf.function(lambda: batches.reduce(0, lambda n, batch: n + tf.size(batch["label"])))
     traced = count.get_concrete_function()
     return lambda: int(traced())
@@ -53,24 +52,33 @@ def run(ids: str, folder: Path, scale: float, runs: int) -> None:
     data, count = table(ids, _FILE_ROWS), max(round(4 * scale), 1)
     rows, lines, ratios = count * _FILE_ROWS, [], {}
     files = [folder / f"{i}.parquet" for i in range(count)]
+    # What tf.data takes to hand over tensors that are made already. No decoder can spare it.
+    made = arrow_ops.dataset(data, batch_size=_BATCH).take(16).cache()
+    in_memory = _counted(made.repeat(rows // _BATCH // 16).prefetch(2))
     for layout, (group_rows, crcs) in _LAYOUTS.items():
         pq.write_table(data, files[0], row_group_size=group_rows, write_page_checksum=crcs)
         for file in files[1:]:
             file.write_bytes(files[0].read_bytes())
         for order, shuffle in {"in order": False, "shuffled": True}.items():
             contenders: dict[str, Callable[[], int]] = {
-                "ours": _ours(folder, shuffle),
+                "ours": _counted(arrow_ops.dataset(folder, batch_size=_BATCH, shuffle=shuffle)),
                 "Polars": functools.partial(_polars, files, shuffle),
+                "in memory": in_memory,
             }
-            assert [work() for work in contenders.values()] == [rows, rows]
-            ours, peer = in_turn(contenders, runs).values()
+            assert [work() for work in contenders.values()] == [rows] * 3
+            ours, peer, step = in_turn(contenders, runs).values()
             ratios[layout, order] = peer.cpu_seconds / ours.cpu_seconds
             seconds = ours.cpu_seconds, peer.cpu_seconds, ours.seconds, peer.seconds
-            lines.append([layout, order, *(rows / 1e6 / s for s in seconds), ratios[layout, order]])
+            rates = [rows / 1e6 / each for each in seconds]
+            bound = peer.cpu_seconds / (peer.cpu_seconds + step.cpu_seconds)
+            lines.append([layout, order, *rates, ratios[layout, order], bound])
     report(
         f"parquet-{ids}",
         f"A Parquet click log whose ids are {ids}, in millions of rows. Polars checks no CRCs.",
-        ["Row groups", "Order", "Ours/CPU s", "Polars/CPU s", "Ours/s", "Polars/s", "Ratio, CPU"],
+        [
+            *("Row groups", "Order", "Ours/CPU s", "Polars/CPU s", "Ours/s", "Polars/s"),
+            *("Ratio, CPU", "That of Polars plus tf.data's step"),
+        ],
         lines,
     )
     for (layout, order), ratio in ratios.items():

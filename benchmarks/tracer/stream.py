@@ -16,6 +16,7 @@ from examples.studies.timing import evict
 
 FILES = 12_800
 MEDIAN_BYTES = 76_000
+_MORE_WHEN_CACHED = 8  # Passes differ by a fifth, which is several times what is measured.
 
 
 def write_files(folder: Path) -> list[str]:
@@ -46,6 +47,7 @@ def cost(paths: Sequence[str], runs: int) -> None:
     rows, added = [], {}
     for source, cold in (("disk", True), ("page cache", False)):
         rounds = []
+        runs *= 1 if cold else _MORE_WHEN_CACHED
         for index in range(runs):
             first = index % len(contenders)  # Each pass leaves the heap warmer for the next.
             order = contenders[first:] + contenders[:first]

@@ -24,6 +24,7 @@ _KINDS = ("read", "lookup", "listing", "write")
 _COUNTS = ("bytes_read", "bytes_written", "reads", "writes", "metadata_calls")
 _LONG_GAP = 1.5  # Times the longest gap beside it.
 _LOOKUPS_IN_A_ROW = 8  # Reading a file takes fewer.
+_FEW_READERS = 0.1
 _DOUBTED_SLICES = 2  # So that a moment proves nothing.
 _READERS_IDLE, _READERS_FULL = 0.5, 0.8  # Shares of the most that were ever at work together.
 
@@ -63,7 +64,8 @@ class DelayModel:
         busy_cores = summed(np.maximum(cpu - (1 - held), 0) * (held > 0)) / length
         usable = self._usable_cores(summed(readers * held) / length, busy_cores, stepping)
         # What it uses while it holds the job up and no read is in flight, it could always use.
-        unhindered = in_steps * held * np.clip(1 - readers, 0, 1)
+        # CPU time is sampled as calls end, so a read blurs that of the slices beside it.
+        unhindered = in_steps * held * (np.convolve(readers, np.ones(3))[1:-1] < _FEW_READERS)
         seen_cores = (unhindered * cpu).sum() / (unhindered.sum() + _DOUBTED_SLICES)
         usable[stepping] = np.maximum(usable[stepping], min(seen_cores, self._cores))
         idle = summed(held) * np.clip(1 - busy_cores / usable, 0, 1)
