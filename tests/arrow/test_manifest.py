@@ -16,6 +16,7 @@ import tf_ingest_storage as storage
 from tests.arrow.reading import ids_of, rows_of, write_ipc
 from tests.arrow.test_commits import FIXTURES, Paused, read, write
 from tf_arrow_ops._cli.main import main
+from tf_arrow_ops._library import binding
 from tf_arrow_ops._write import leftovers
 from tools.link import Fault
 
@@ -120,6 +121,30 @@ def test_an_index_keeps_each_files_own_rows(tmp_path):
     assert read(tmp_path) == list(range(10))
 
 
+def copy_indexed(folder):
+    """Its first commit is of version 1, and gives b and d the footers of a and c."""
+    shutil.copytree(FIXTURES / "indexed", folder, dirs_exist_ok=True)
+    for name in "abcd":
+        os.utime(folder / name, ns=(10**18, 10**18))  # As the manifest has it.
+
+
+def test_a_manifest_of_version_2_still_saves_opening_files(tmp_path, monkeypatch):
+    copy_indexed(tmp_path)
+    monkeypatch.delattr(binding, "index_file")
+    assert read(tmp_path) == list(range(10))
+
+
+@pytest.mark.parametrize("then", ["nothing", "append", "index"])
+def test_footers_that_version_1_gave_to_other_files_are_not_believed(tmp_path, then):
+    copy_indexed(tmp_path)
+    (tmp_path / "_manifest" / "0000000002.gz").unlink()
+    if then == "append":
+        write(tmp_path, [10], append=True)
+    if then == "index":
+        assert main(["index", str(tmp_path)]) == 0
+    assert read(tmp_path) == list(range(11 if then == "append" else 10))
+
+
 def test_a_stale_index_gives_the_rows_that_are_there(tmp_path):
     for name in "ab":
         pq.write_table(pa.table({"id": [1, 2]}), tmp_path / f"{name}.parquet")
@@ -144,7 +169,7 @@ def test_a_damaged_manifest_is_an_error_that_overwriting_mends(tmp_path):
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
     write(tmp_path, [1])
-    (tmp_path / "_manifest" / "0000000002.gz").write_bytes(gzip.compress(b'{"version": 2}\n'))
+    (tmp_path / "_manifest" / "0000000002.gz").write_bytes(gzip.compress(b'{"version": 3}\n'))
     with pytest.raises(tf.errors.UnimplementedError, match="upgrade tf-ingest"):
         arrow_ops.dataset(tmp_path)
 

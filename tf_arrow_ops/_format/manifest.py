@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from tf_arrow_ops._library.binding import Format
 from tf_ingest._status import Code, Status
 
-VERSION = 1
+VERSION = 2
 REMEDY = (
     "Restore it; or delete the folder _manifest, check which shards belong to the dataset, and run "
     "`python -m tf_arrow_ops index`"
@@ -37,7 +37,7 @@ class ListedFile(NamedTuple):
     size: int
     etag: str | None  # None for a shard whose name is never used again.
     format: Format
-    header: bytes  # This and the rest are as in a FileIndex.
+    header: bytes  # This and the rest are as in a FileIndex. If empty, the file must be opened.
     dictionaries: NDArray[np.int64]
     batches: NDArray[np.int64]
     checksums: bool
@@ -229,7 +229,10 @@ def decode_head(start: bytes, path: str) -> Head:
 def decode(data: bytes, path: str) -> tuple[Head, list[ListedFile]]:
     with _parsing(path):
         fields, _, rest = _take_member(data)
-        head = _head(fields)
+        head, version = _head(fields), fields["version"]
         fields, binary, rest = _take_member(rest)
         _require(not rest, "other bytes follow it")
-        return head, _files(fields, binary)
+        files = _files(fields, binary)
+    if version == 1:  # Any file but a shard may have been given the header of another.
+        files = [file if file.etag is None else file._replace(header=b"") for file in files]
+    return head, files

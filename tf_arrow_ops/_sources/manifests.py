@@ -192,7 +192,7 @@ def _resolve_folder(
 
 
 def _index(entry: Entry, file: ListedFile) -> FileIndex | None:
-    if file.size != entry.size or file.etag not in (None, entry.etag):
+    if not file.header or file.size != entry.size or file.etag not in (None, entry.etag):
         return None
     return FileIndex(
         FileVersion(entry.path, entry.size, entry.etag),
