@@ -10,15 +10,17 @@ from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileVersion
 from tf_arrow_ops._sources.source import Source, blaming
 
+_IN_MEMORY = FileVersion("the table in memory")
+
 
 class TableSource(Source):
     is_private = True
 
-    def __init__(self, table: pa.Table, path: str = "the table in memory") -> None:
-        with blaming(path):
+    def __init__(self, table: pa.Table, version: FileVersion = _IN_MEMORY) -> None:
+        with blaming(version.path):
             table.validate()
         self._batches = table.to_batches()
-        self.version = FileVersion(path)
+        self.version = version
         self.schema = table.schema
         self.rows = np.array([batch.num_rows for batch in self._batches], np.int64)
 
@@ -37,4 +39,4 @@ def open_feather_v1(version: FileVersion) -> TableSource:
     (data,) = binding.read_ranges(version, [(0, version.size)])
     table = feather.read_table(pa.BufferReader(data))
     table.validate(full=True)
-    return TableSource(table, version.path)
+    return TableSource(table, version)
