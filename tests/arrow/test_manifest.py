@@ -145,6 +145,18 @@ def test_footers_that_version_1_gave_to_other_files_are_not_believed(tmp_path, t
     assert read(tmp_path) == list(range(11 if then == "append" else 10))
 
 
+def test_clashing_columns_get_advice_that_can_be_followed(tmp_path, capsys):
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "a")
+    pq.write_table(pa.table({"id": ["2"]}), tmp_path / "b")
+    advice = "pack SOURCE NEW_DIRECTORY --type 'id'=TYPE"
+    with pytest.raises(ValueError, match=advice):
+        write(tmp_path, [3], append=True)
+    assert main(["index", str(tmp_path)]) == 1
+    assert advice in capsys.readouterr().err
+    assert main(["pack", str(tmp_path), str(tmp_path / "new"), "--type", "id=int64"]) == 0
+    assert read(tmp_path / "new") == [1, 2]
+
+
 def test_a_stale_index_gives_the_rows_that_are_there(tmp_path):
     for name in "ab":
         pq.write_table(pa.table({"id": [1, 2]}), tmp_path / f"{name}.parquet")

@@ -1,5 +1,6 @@
 """A manifest for files that are already there."""
 
+import re
 from collections.abc import Callable
 
 import tf_ingest_storage as storage
@@ -8,12 +9,24 @@ from tf_arrow_ops._format.manifest import ListedFile
 from tf_arrow_ops._library import binding
 from tf_arrow_ops._library.binding import FileIndex, FileVersion
 from tf_arrow_ops._sources.listing import Found, find, not_found
+from tf_arrow_ops._sources.part import Part
 from tf_arrow_ops._sources.parts import parts_of
 from tf_arrow_ops._sources.schemas import common_schema
 from tf_arrow_ops._write.transaction import Change, Mode, Transaction
+from tf_ingest._status import Status
 
 # Takes the files done and the files in all.
 Progress = Callable[[int, int], object]
+
+
+def _schema(parts: list[Part]) -> bytes:
+    try:
+        return common_schema(parts, None).serialize().to_pybytes()
+    except ValueError as error:  # Neither `index` nor an append takes types.
+        status = Status.of(error)
+        remedy = r"`python -m tf_arrow_ops pack SOURCE NEW_DIRECTORY --type \1=TYPE`"
+        message = re.sub(r"types=\{(.*): TYPE\}", remedy, status.message)
+        raise status._replace(message=message).exception() from None
 
 
 def describe(folder: str, files: list[Found], progress: Progress = lambda *_: None) -> Change:
@@ -46,7 +59,7 @@ def describe(folder: str, files: list[Found], progress: Progress = lambda *_: No
         )
         for file, index, part in zip(files, indexes, parts, strict=True)
     ]
-    return Change(listed, common_schema(parts, None).serialize().to_pybytes())
+    return Change(listed, _schema(parts))
 
 
 def write_index(folder: str, progress: Progress) -> tuple[int, list[Exception]]:
