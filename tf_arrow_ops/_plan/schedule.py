@@ -76,14 +76,15 @@ def _index(source: Weighted, names: Sequence[str], *, is_split: bool) -> NDArray
     """Of each batch with rows: rows, bytes, 0.1.0's bytes, divisible, and start on the line."""
     plans = source.plans
     rows = np.concatenate([plan.rows for plan in plans])
-    columns = [
-        rows,
-        np.concatenate([plan.sizes for plan in plans]).clip(0, _LARGEST_BATCH_BYTES),
-        np.concatenate([plan.sizes_0_1 for plan in plans]).clip(0, _LARGEST_BATCH_BYTES),
-        np.repeat(_divisible(source, names), [len(plan.rows) for plan in plans]),
-        np.concatenate([*map(splitting.line_starts, source.parts)]) if is_split else 0 * rows,
-    ]
-    return np.column_stack(columns).astype("<i8")[rows > 0]
+    index = np.zeros((len(rows), 5), "<i8")  # There can be millions, so copies are few.
+    index[:, 0] = rows
+    np.concatenate([plan.sizes for plan in plans], out=index[:, 1])
+    np.concatenate([plan.sizes_0_1 for plan in plans], out=index[:, 2])
+    index[:, 1:3].clip(0, _LARGEST_BATCH_BYTES, out=index[:, 1:3])
+    index[:, 3] = np.repeat(_divisible(source, names), [len(plan.rows) for plan in plans])
+    if is_split:
+        np.concatenate([*map(splitting.line_starts, source.parts)], out=index[:, 4])
+    return index if rows.all() else index[rows > 0]
 
 
 def _spread(schema: pa.Schema, index: NDArray[np.int64]) -> float:
