@@ -69,6 +69,7 @@ def test_a_graph_decodes_every_kind_of_tensor_with_its_static_shape():
     [
         (3, tf.int32, 3),
         ([1, 2.5], tf.float32, [1.0, 2.5]),
+        ([-np.inf, 3.4028235e38], tf.float32, [-np.inf, float(np.finfo("f4").max)]),
         ((True, np.False_), tf.bool, [True, False]),
         ([1j, np.complex64(2)], tf.complex64, [1j, 2]),
         (["é", b"\xff", np.str_("c")], tf.string, ["é".encode(), b"\xff", b"c"]),
@@ -157,6 +158,8 @@ def test_it_runs_in_a_dataset_and_a_saved_model(tmp_path):
         (2**24 + 1, tf.float32, "expected float32, found the int 16777217"),
         (2**53 + 1, tf.float64, "expected float64, found the int 9007199254740993"),
         (2**64, tf.int64, "beyond 64 bits"),
+        (1e300, tf.float32, "expected float32, found a float beyond its range"),
+        (1 - 1e300j, tf.complex64, "expected complex64, found a complex beyond its range"),
         (1.5, tf.int64, "expected int64, found float"),
         ([1, None], tf.int64, "found none"),
         ([[1], [2, 3]], tf.int64, "differ in shape"),

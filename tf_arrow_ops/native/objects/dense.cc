@@ -107,6 +107,8 @@ class Gatherer {
     } else if (value.kind() == Kind::kInt) {
       if (!type_.AppendInteger(value.integer(), Gathered()))
         Mismatch(Join("the int ", value.integer()));
+    } else if (value.kind() == Kind::kFloat && type_.name == "float32") {
+      if (!type_.AppendReal(value.real(), Gathered())) Mismatch("a float beyond its range");
     } else if (value.kind() != Kind::kFloat || !type_.AppendReal(value.real(), Gathered())) {
       Mismatch(NameOf(value.kind()));
     }
@@ -157,8 +159,10 @@ class Gatherer {
     } else if (name == "complex" && type_.family == 'c') {
       SetRank(axis);
       const ElementType half{type_.name, 'f', type_.bytes / 2};
-      for (const int index : {1, 2})
-        half.AppendReal(Part(parts, index, Kind::kFloat).real(), Gathered());
+      for (const int index : {1, 2}) {
+        if (!half.AppendReal(Part(parts, index, Kind::kFloat).real(), Gathered()))
+          Mismatch("a complex beyond its range");
+      }
     } else if (name == "numpy.objects") {
       AddObjectArray(Part(parts, 3, Kind::kTuple).items(), Part(parts, 4, Kind::kList).items(),
                      axis);

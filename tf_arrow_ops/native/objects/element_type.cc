@@ -1,6 +1,7 @@
 #include "tf_arrow_ops/native/objects/element_type.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tf_arrow_ops/native/base/bytes.h"
 #include "tf_arrow_ops/native/ipc/schema.h"
@@ -67,7 +68,9 @@ bool ElementType::AppendInteger(int64_t value, std::string& elements) const {
 
 bool ElementType::AppendReal(double value, std::string& elements) const {
   if (family != 'f' || bytes < 4) return false;
-  return bytes == 8 ? Append(value, elements) : Append(static_cast<float>(value), elements);
+  if (bytes == 8) return Append(value, elements);
+  const auto rounded = static_cast<float>(value);
+  return std::isinf(rounded) == std::isinf(value) && Append(rounded, elements);
 }
 
 void ElementType::Normalize(std::string_view dtype, char* elements, int64_t size) const {
