@@ -107,7 +107,6 @@ struct StreamLayout {
   std::string head;                       // The schema, and the batch's metadata.
   std::vector<std::string_view> buffers;  // The body: each one is padded to 8 bytes.
 };
-constexpr std::string_view kEndOfStream("\xff\xff\xff\xff\0\0\0\0", 8);
 
 // Borrows the buffers of `columns`, in which only arrays of the null type have nulls.
 StreamLayout LayOutStream(const std::vector<Array>& columns, std::string_view metadata_key,
