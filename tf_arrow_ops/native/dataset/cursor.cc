@@ -72,7 +72,10 @@ void Cursor::Skip(const std::vector<Loss>& losses) {
     const Plan::Batch& batch = plan_->batches[loss.batch];
     const FileVersion& file = plan_->files[batch.file].version;
     if (IsNewToThisProcess(Join(file.path, file.etag, batch.stored.block.offset, batch.request))) {
-      WarnInPython(Join("Skipping rows that cannot be read: ", loss.cause.message()));
+      WarnInPython(Join(options_.follows_error
+                            ? "Rows that cannot be read are left out if the error is ignored: "
+                            : "Skipping rows that cannot be read: ",
+                        loss.cause.message()));
     }
     const int64_t now = tf_ingest::NowNanos();
     tf_ingest::Emit({tf_ingest::EventKind::kArrowSkip, false, file.path.data(), file.path.size(),

@@ -21,6 +21,7 @@ class Cursor {
     int64_t first_step = 0;
     bool shuffled = false;
     bool skip_damage = false;
+    bool follows_error = false;  // It skips only in case the job ignores the error.
     // Skipping ends past this share of `pass_rows`, or of the rows so far if they are more. One
     // damaged batch alone never ends it.
     double most_lost_share = 0;

@@ -119,12 +119,16 @@ void ReadAhead::LaunchComing() {
   std::vector<Held*> extents;
   // With less room, tasks would be too small.
   const int64_t limit = coming_bytes_ + kTaskBytes <= budget_bytes_ ? budget_bytes_ : 0;
+  // A step that takes from two windows holds both, so a third waits for the next step.
+  const bool frees_memory = !endings_.empty() && endings_.top().first <= step_;
   while (next_) {
+    const bool may_exceed = !frees_memory || next_->first_step <= step_ + 1;
     const Plan::File& file = FileOf(next_->batch);
     const bool may_grow = file.compressed || !file.request.is_null();
     if (may_grow && !growth_ && coming_.size() >= kUnmeasuredPortions) break;
     // The extents that begin together, as a window's do, must all be there by then.
-    const bool is_next_needed = coming_.empty() || next_->first_step == coming_.front().first_step;
+    const bool is_next_needed =
+        may_exceed && (coming_.empty() || next_->first_step == coming_.front().first_step);
     if (!is_next_needed && coming_bytes_ >= limit) break;
     const double grown = static_cast<double>(Estimate(next_->batch, next_->rows)) *
                          (may_grow ? growth_.value_or(1) : 1);
@@ -145,6 +149,7 @@ void ReadAhead::PopComing() {
 }
 
 const std::vector<Pick>& ReadAhead::Advance(int64_t step) {
+  step_ = step;
   while (!coming_.empty() && coming_.front().first_step <= step) PopComing();
   std::vector<Held*> due;
   while (next_ && next_->first_step <= step) {

@@ -66,6 +66,7 @@ class ReadAhead {
   const int64_t budget_bytes_;
   Workers workers_;
 
+  int64_t step_ = 0;
   std::optional<Extent> next_;
   int64_t next_number_ = 0;
   std::unordered_map<int64_t, Held> held_;

@@ -43,6 +43,7 @@ std::unique_ptr<Cursor> CursorPool::Start(const Place& place, bool is_ignoring) 
   options.first_step = place.batch;
   options.shuffled = schedule_->shuffle;
   options.skip_damage = schedule_->skip_damage || is_ignoring;
+  options.follows_error = is_ignoring;
   options.most_lost_share = is_ignoring ? 1 : kMostLostShare;
   for (const Schedule::Source& source : schedule_->sources) options.pass_rows += source.kept;
   options.pass_rows /= std::max<int64_t>(place.pass.workers, 1);
