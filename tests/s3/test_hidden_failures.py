@@ -1,6 +1,7 @@
 """Where TensorFlow would turn a failure into an empty result, the store's error is raised."""
 
 import csv
+import os
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,46 @@ def test_a_copy_of_a_missing_file_does_not_empty_its_target(stored, tmp_path):
         with pytest.raises(tf.errors.NotFoundError):
             gfile.copy(stored.url("missing"), target, overwrite=True)
     assert local.read_bytes() == stored.get("target") == b"old"
+
+
+@pytest.mark.parametrize("transfer", [gfile.copy, gfile.rename])
+def test_a_local_source_that_fails_leaves_the_object(stored, tmp_path, transfer):
+    with pytest.raises(tf.errors.OpError, match="Is a directory|not implemented"):
+        transfer(tmp_path, stored.put("target", b"old"), overwrite=True)
+    assert stored.get("target") == b"old"
+
+
+@pytest.mark.parametrize("source", ["folder", "folder/file"])
+def test_a_download_that_fails_leaves_the_file(stored, link, tmp_path, source):
+    stored.put("folder/file", bytes(4 << 20))
+    (tmp_path / "old").write_bytes(b"old")
+    s3e.configure(prefetch_blocks=0, block_size="1MiB")
+    link.inject(Fault("status", "GET", "/file$", skip=1, **DENIED))
+    for name in ("old", "new"):
+        with pytest.raises((tf.errors.NotFoundError, tf.errors.PermissionDeniedError)):
+            gfile.copy(stored.url(source), tmp_path / name, overwrite=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"old": b"old"}
+
+
+def test_a_copy_between_filesystems_keeps_tensorflows_meaning(stored, tmp_path):
+    url, private, alias = stored.put("folder/a", b"new"), tmp_path / "private", tmp_path / "alias"
+    private.touch(0o600)
+    alias.symlink_to(private)
+    for source, target in ((url, alias), (alias, url)):
+        with pytest.raises(tf.errors.AlreadyExistsError):
+            gfile.copy(source, target)
+    gfile.copy(url, alias, overwrite=True)
+    assert (private.read_bytes(), private.stat().st_mode & 0o777) == (b"new", 0o600)
+    gfile.copy(url, f"file://{tmp_path}", overwrite=True)
+    gfile.copy(url, in_memory := f"ram://{stored.bucket}/b")
+    for source in (tmp_path / "a", in_memory):
+        gfile.copy(source, stored.url("folder"), overwrite=True)
+    assert stored.listing() == ["folder/a", "folder/b"] and stored.get("folder/b") == b"new"
+
+
+def test_a_copy_goes_through_a_pipe(stored):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as pipe:
+        with open(writing, "wb"):
+            gfile.copy(stored.put("file", b"x"), f"/dev/fd/{writing}", overwrite=True)
+        assert pipe.read() == b"x"

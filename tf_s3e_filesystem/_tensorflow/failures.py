@@ -1,14 +1,20 @@
 """Raises the S3 errors that TensorFlow's Python would turn into an empty result."""
 
+import contextlib
 import functools
 import os
+import shutil
+import uuid
+from pathlib import Path
 from typing import Any
 
 from tf_s3e_filesystem._lost_writes import close_dropped
 from tf_s3e_filesystem._tensorflow import plugin
-from tf_s3e_filesystem._tensorflow.wrapping import FILE_IO, Call, on_s3, s3_url
+from tf_s3e_filesystem._tensorflow.wrapping import FILE_IO, Call, on_s3, s3_url, tensorflow_errors
+from tf_s3e_filesystem._writer import ObjectWriter
 
 _TAIL_BYTES = 1 << 16
+_COPY_BYTES = 1 << 20
 
 
 def wrap() -> None:
@@ -17,8 +23,8 @@ def wrap() -> None:
     _wrap_reading(file_io.FileIO)
     _wrap_record_writer(tf_record.TFRecordWriter)
     on_s3(f"{FILE_IO}:copy_v2", "src", _copy_from)
-    for transfer in ("copy_v2", "rename_v2"):
-        on_s3(f"{FILE_IO}:{transfer}", "dst", _transfer_to)
+    on_s3(f"{FILE_IO}:copy_v2", "dst", _copy_to)
+    on_s3(f"{FILE_IO}:rename_v2", "dst", _transfer_to)
     # For what `on_s3` refuses: these would make a local folder called "s3:".
     on_s3(f"{FILE_IO}:recursive_create_dir_v2", "path", lambda call: call.original(call.url))
     on_s3(
@@ -74,28 +80,80 @@ def _wrap_record_writer(writer_class: Any) -> None:
 
 
 def _copy_from(call: Call) -> None:
-    """TensorFlow empties a target on another filesystem before it reads from the source."""
+    """TensorFlow empties a target on another filesystem first, and keeps what a failure leaves."""
+    from tensorflow.python.framework import errors
     from tensorflow.python.lib.io import file_io
 
-    if not s3_url(call.arguments["dst"]):
-        file_io.stat_v2(call.url)
-    call.original(call.url)
+    target = os.fsdecode(call.arguments["dst"]).removeprefix("file://")
+    if plugin.serves(target) or not plugin.serves(call.url):
+        call.original(call.url)
+        return
+    _refuse_to_overwrite(call, target)
+    target = _file_at(target, call.url)
+    replaces_local_file = os.path.isfile(target) and os.access(target, os.W_OK)
+    if os.path.exists(target) and not replaces_local_file:  # A pipe, or a file that is protected.
+        call.original(call.url)
+        return
+    if "://" not in target:
+        target = os.path.realpath(target)
+    partial = f"{target.rpartition('/')[0]}/.{uuid.uuid4().hex}.partial"
+    call.arguments["dst"] = os.fsencode(partial)
+    try:
+        if replaces_local_file:
+            with tensorflow_errors():
+                Path(partial).touch(0o600)
+                shutil.copymode(target, partial)
+        call.original(call.url)
+        file_io.rename_v2(os.fsencode(partial), os.fsencode(target), overwrite=True)
+    except BaseException:
+        with contextlib.suppress(errors.OpError):
+            file_io.delete_file_v2(os.fsencode(partial))
+        raise
+
+
+def _copy_to(call: Call) -> None:
+    """TensorFlow would store what it has when a source on another filesystem fails."""
+    from tensorflow.python.lib.io import _pywrap_file_io
+
+    source = os.fsdecode(call.arguments["src"])
+    if plugin.serves(source) or not plugin.serves(call.url):
+        _transfer_to(call)
+        return
+    _refuse_to_overwrite(call, call.url)
+    stream = _pywrap_file_io.BufferedInputStream(os.fsencode(source), _COPY_BYTES)
+    with tensorflow_errors(), ObjectWriter(_file_at(call.url, source)) as writer:
+        while piece := stream.read(_COPY_BYTES):
+            writer.write(piece)
 
 
 def _transfer_to(call: Call) -> None:
+    """Our two schemes are one filesystem, but not to TensorFlow."""
+    target, source = call.url, s3_url(call.arguments["src"])
+    _refuse_to_overwrite(call, target)
+    if source and plugin.serves(source) and plugin.serves(target):
+        target = f"{source.partition('://')[0]}://{target.partition('://')[2]}"
+    call.original(target)
+
+
+def _refuse_to_overwrite(call: Call, target: str) -> None:
     """TensorFlow takes a failure to look at the target for leave to overwrite it."""
     from tensorflow.python.framework import errors
     from tensorflow.python.lib.io import file_io
 
-    target, source = call.url, s3_url(call.arguments["src"])
-    if not call.arguments["overwrite"]:
-        if file_io.file_exists_v2(target):
-            raise errors.AlreadyExistsError(None, None, f"{target}: file already exists")
-        call.arguments["overwrite"] = True
-    # Between schemes it would stream the bytes, and keep what it has if a read fails.
-    if source and plugin.serves(source) and plugin.serves(target):
-        target = f"{source.partition('://')[0]}://{target.partition('://')[2]}"
-    call.original(target)
+    if not call.arguments["overwrite"] and file_io.file_exists_v2(os.fsencode(target)):
+        raise errors.AlreadyExistsError(None, None, f"{target}: file already exists")
+    call.arguments["overwrite"] = True
+
+
+def _file_at(target: str, source: str) -> str:
+    """Between filesystems, TensorFlow copies into a target that is a folder."""
+    from tensorflow.python.framework import errors
+    from tensorflow.python.lib.io import file_io
+
+    with contextlib.suppress(errors.PermissionDeniedError):  # Writing may still be allowed.
+        if file_io.is_directory_v2(os.fsencode(target)):
+            return os.path.join(target, os.path.basename(source))
+    return target
 
 
 def _checkpoint_state(call: Call) -> Any:

@@ -12,7 +12,7 @@ _schemes: set[str] = set()
 
 def serves(url: str) -> bool:
     """Whether TensorFlow hands this URL to us, and not to another plugin."""
-    return url.partition("://")[0] in _schemes
+    return url.startswith(tuple(f"{scheme}://" for scheme in _schemes))
 
 
 def register() -> None:
