@@ -1,7 +1,10 @@
 """Each way that Keras saves or loads works on S3, or is refused before anything is written."""
 
+import contextlib
 import tempfile
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import keras
 import numpy as np
@@ -98,6 +101,33 @@ def test_shards_of_two_saves_are_never_loaded_together(stored, link):
     with pytest.raises(tf.errors.PermissionDeniedError):
         new_model().save_weights(url, max_shard_size=2e-5)
     assert "m.weights.json" not in stored.listing()
+
+
+def test_ctrl_c_leaves_no_hidden_shard(stored, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    gfile = SimpleNamespace(copy=tf.io.gfile.copy, exists=tf.io.gfile.exists, rename=interrupt)
+    monkeypatch.setattr(keras_files, "_gfile", lambda: gfile)
+    with pytest.raises(KeyboardInterrupt):
+        new_model().save_weights(stored.url("m.weights.json"), max_shard_size=2e-5)
+    assert stored.listing() == []
+
+
+def test_a_later_save_deletes_the_shards_that_an_outage_left(stored, link, monkeypatch):
+    def hidden_after_save():
+        with contextlib.suppress(tf.errors.UnavailableError):
+            new_model().save_weights(stored.url("m.weights.json"), max_shard_size=2e-5)
+        return [key for key in stored.listing() if key.startswith(".")]
+
+    stored.put(".mine-0")
+    s3e.configure(max_attempts=1)
+    link.inject(Fault("status", "PUT", r"-1$"))
+    left = hidden_after_save()
+    assert len(left) == 2
+    assert hidden_after_save() == left, "they may be a running save's"
+    monkeypatch.setattr(keras_files, "time", SimpleNamespace(time=lambda: time.time() + 25 * 3600))
+    assert hidden_after_save() == [".mine-0"]
 
 
 def test_overwrite_false_still_asks(stored, monkeypatch):

@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import posixpath
+import re
 import tempfile
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ from tf_s3e_filesystem._tensorflow.wrapping import Call, on_s3, tensorflow_error
 _SAVING = "keras.src.saving"
 _LEGACY = "keras.src.legacy.saving.legacy_h5_format"
 _MEMORY_FOLDER = "/dev/shm"
+_WAITING_NAME = re.compile(r"\.[0-9a-f]{32}-\d+")
+# What has waited less may belong to a save that is still running.
+_LONGEST_SAVE_SECONDS = 24 * 3600
 
 
 def wrap() -> None:
@@ -87,24 +92,41 @@ def _upload(folder: str, names: list[str], target: str) -> None:
     if len(names) == 1:
         gfile.copy(f"{folder}/{names[0]}", f"{target}/{names[0]}", overwrite=True)
         return
+    _sweep(target)
     unique = uuid.uuid4().hex
-    waiting = {}
+    waiting = {name: f"{target}/.{unique}-{index}" for index, name in enumerate(names)}
     try:
-        for index, name in enumerate(names):
-            gfile.copy(f"{folder}/{name}", url := f"{target}/.{unique}-{index}", overwrite=True)
-            waiting[name] = url
-    except Exception as error:
+        for name, url in waiting.items():
+            gfile.copy(f"{folder}/{name}", url, overwrite=True)
+        for name in names:
+            if name.endswith(".json") and gfile.exists(f"{target}/{name}"):
+                gfile.remove(f"{target}/{name}")
+        for name, url in waiting.items():
+            gfile.rename(url, f"{target}/{name}", overwrite=True)
+    except BaseException as error:
         # Tidying up must not wait out an outage for a second time.
-        if Status.of(error).code not in (Code.UNAVAILABLE, Code.CANCELLED):
-            with contextlib.suppress(Exception):
-                for url in waiting.values():
-                    gfile.remove(url)
+        if Status.of(error).code != Code.UNAVAILABLE:
+            with contextlib.suppress(OSError):
+                _discard(waiting.values())
         raise
-    for name in names:
-        if name.endswith(".json") and gfile.exists(f"{target}/{name}"):
-            gfile.remove(f"{target}/{name}")
-    for name, url in waiting.items():
-        gfile.rename(url, f"{target}/{name}", overwrite=True)
+
+
+def _sweep(folder: str) -> None:
+    """Deletes what waits from saves that were killed or met an outage."""
+    with tensorflow_errors(), contextlib.suppress(FileNotFoundError, PermissionError):
+        _discard(
+            f"s3://{entry.path}"
+            for entry in _operations.list_folder(folder)
+            if not entry.is_directory
+            and _WAITING_NAME.fullmatch(posixpath.basename(entry.path))
+            and time.time() - entry.mtime_ns / 1e9 > _LONGEST_SAVE_SECONDS
+        )
+
+
+def _discard(urls: Iterable[str]) -> None:
+    for url in urls:
+        with contextlib.suppress(FileNotFoundError):
+            _operations.delete_file(url)
 
 
 def _save_model(call: Call) -> Any:
