@@ -1,6 +1,5 @@
 """Keeps the native core's settings in step with `configure` and the environment."""
 
-import atexit
 import copy
 import os
 import threading
@@ -8,6 +7,7 @@ from typing import Any
 
 from tf_ingest._boundary import Served, entry
 from tf_s3e_filesystem._aws_config import instance_region
+from tf_s3e_filesystem._exit import after_exit_handlers
 from tf_s3e_filesystem._handover import describe
 from tf_s3e_filesystem._native import library
 from tf_s3e_filesystem._settings import SETTINGS
@@ -63,5 +63,5 @@ def follow_environment() -> None:
     except ValueError:
         _outdate()
     _reload_through(reload=_reload.address)
-    atexit.register(_reload_through, reload=0)
+    after_exit_handlers(lambda: _reload_through(reload=0))
     os.register_at_fork(after_in_child=_renew_lock)

@@ -1,11 +1,11 @@
 """Python's `open` for S3."""
 
-import atexit
 import io
 import os
 import weakref
 from typing import IO, Any, cast
 
+from tf_s3e_filesystem._exit import after_exit_handlers
 from tf_s3e_filesystem._lost_writes import close_dropped
 from tf_s3e_filesystem._reader import ObjectReader
 from tf_s3e_filesystem._writer import ObjectWriter
@@ -97,8 +97,10 @@ class _TextWriter(io.TextIOWrapper):
 _text_writers: weakref.WeakSet[_TextWriter] = weakref.WeakSet()
 
 
-@atexit.register
 def _hand_over_text() -> None:
     """Our modules may be gone by the time the interpreter frees the last files."""
     for file in list(_text_writers):
         file.hand_over()
+
+
+after_exit_handlers(_hand_over_text)

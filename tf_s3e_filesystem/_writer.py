@@ -1,6 +1,5 @@
 """A file object that writes to S3."""
 
-import atexit
 import ctypes
 import io
 import os
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tf_ingest._boundary import entry
+from tf_s3e_filesystem._exit import after_exit_handlers
 from tf_s3e_filesystem._native import library
 
 _open = entry(library, "s3e_writer_open")
@@ -106,9 +106,11 @@ class ObjectWriter(io.BufferedIOBase):
 _stored_at_exit: weakref.WeakSet[ObjectWriter] = weakref.WeakSet()
 
 
-@atexit.register
 def _leave_open_files_to_the_exit() -> None:
     """The interpreter does not free every object, and may write until its last moment."""
     for file in list(_stored_at_exit):
         if (handle := file._handle) is not None:
             handle.free_at_exit()
+
+
+after_exit_handlers(_leave_open_files_to_the_exit)

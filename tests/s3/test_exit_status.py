@@ -1,6 +1,7 @@
 """A write that fails in a file that was never closed makes the exit status non-zero."""
 
 import io
+import os
 import zipfile
 
 import pytest
@@ -174,3 +175,36 @@ def test_what_a_daemon_thread_was_writing_at_exit_is_not_stored(stored, run_pyth
         stored.put("file", b"old"),
     )
     assert stored.get("file") == b"old"
+
+
+EARLIER_HANDLER = """
+    import atexit, ctypes, os, sys
+
+    @atexit.register
+    def handler():
+        {}
+
+    import tf_s3e_filesystem as s3e
+    {}
+"""
+
+
+@pytest.mark.parametrize("in_handler", [False, True])
+def test_an_exit_handler_from_before_the_import_sees_variables(stored, run_python, in_handler):
+    change = "os.environ['AWS_ENDPOINT_URL'] = sys.argv[2]"
+    read = "print(s3e.open(sys.argv[1]).read())"
+    parts = (f"{change}; {read}", "") if in_handler else (read, change)
+    result = run_python(
+        EARLIER_HANDLER.format(*parts),
+        stored.put("file", b"x"),
+        os.environ["AWS_ENDPOINT_URL"],
+        env={"AWS_ENDPOINT_URL": "http://127.0.0.1:9", "S3E_MAX_ATTEMPTS": "1"},
+    )
+    assert (result.stdout, result.stderr) == ("b'x'\n", "")
+
+
+def test_what_such_a_handler_leaves_open_is_stored(stored, run_python):
+    write = "file = s3e.open(sys.argv[1], 'w'); file.write('text')"
+    keep = "ctypes.pythonapi.Py_IncRef(ctypes.py_object(file))"
+    run_python(EARLIER_HANDLER.format(f"{write}; {keep}", ""), stored.url("file"))
+    assert stored.get("file") == b"text"
