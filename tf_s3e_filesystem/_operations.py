@@ -66,7 +66,7 @@ def create(url: str, data: bytes) -> None:
 def honours_conditions(folder: str) -> bool:
     """Whether only one of several simultaneous calls of `create` can succeed.
 
-    It tries, in four requests. Where the answer is no, `create` still looks before it writes.
+    It tries, in three requests. Where the answer is no, `create` still looks before it writes.
     """
     return bool(_honours_conditions(url=folder))
 

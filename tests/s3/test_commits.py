@@ -45,13 +45,17 @@ def test_a_rivals_equal_bytes_are_not_taken_for_a_lost_reply(stored, link):
         _operations.create(stored.url("f"), b"same")
 
 
-@pytest.mark.parametrize("header", ["if-none-match", "if-match"])
 @pytest.mark.parametrize("answer", [{"status": 200}, {"status": 501, "code": "NotImplemented"}])
-def test_a_store_that_ignores_or_refuses_conditions_is_found_out(stored, link, header, answer):
+def test_a_store_that_ignores_or_refuses_conditions_is_found_out(stored, link, answer):
     assert _operations.honours_conditions(stored.url("d"))
-    link.inject(Fault("status", header=header, **answer))
+    link.inject(Fault("status", header="if-none-match", **answer))
     assert not _operations.honours_conditions(stored.url("d"))
     assert stored.listing() == []
+
+
+def test_a_store_that_can_only_create_conditionally_will_do(stored, link):
+    link.inject(Fault("status", header="if-match", status=501, code="NotImplemented", times=None))
+    assert _operations.honours_conditions(stored.url("d"))
 
 
 def test_a_listing_is_whole_whatever_was_expected(stored, link, monkeypatch):

@@ -28,17 +28,11 @@ Status ProbeConditions(const ObjectStore& store, const std::string& bucket,
   const ObjectName name{bucket, prefix + ".probe-" + UniqueText()};
   std::string etag;
   RETURN_IF_ERROR(store.Put(name, {}, {}, kAnything, &etag));
-  Status status;
-  *honoured = true;
-  for (const char* wrong : {"", "\"00000000000000000000000000000000\""}) {
-    Request request = store.UploadRequest(name, {});
-    store.DescribeNewObject({ConditionHeader(wrong)}, &request);
-    const Status answer = store.Send(std::move(request)).status;
-    if (answer.code() == Code::kFailedPrecondition) continue;
-    *honoured = false;
-    if (answer.code() != Code::kUnimplemented) status = answer;
-    break;
-  }
+  Request request = store.UploadRequest(name, {});
+  store.DescribeNewObject({ConditionHeader("")}, &request);
+  Status status = store.Send(std::move(request)).status;
+  *honoured = status.code() == Code::kFailedPrecondition;
+  if (*honoured || status.code() == Code::kUnimplemented) status = Status();
   // A role that may not delete can still commit.
   const Status deleted = store.Delete(name);
   return !status.ok() || deleted.code() == Code::kPermissionDenied ? status : deleted;

@@ -13,7 +13,7 @@ namespace s3e {
 // Writes `bytes` if there is no such object, or else fails with kAlreadyExists.
 Status Commit(const ObjectStore& store, const ObjectName& name, const std::string& bytes);
 
-// Whether the store itself refuses a write whose condition is false. Where it does not, two commits
+// Whether the store itself refuses to create an object that exists. Where it does not, two commits
 // at one moment can both succeed. Writes and deletes a hidden object whose key starts with
 // `prefix`.
 Status ProbeConditions(const ObjectStore& store, const std::string& bucket,
