@@ -93,6 +93,17 @@ TEST_F(Faults, ASilentServerEndsInAnErrorThatNamesTheSetting) {
   EXPECT_NE(status.message().find("stall_timeout"), std::string::npos);
 }
 
+TEST_F(Faults, HedgesDoNotKeepAReadOfASilentServerGoing) {
+  options_.stall_timeout = milliseconds(500);  // Long enough for the reader to hedge.
+  options_.retry.max_attempts = 2;
+  PutNoise(1000);
+  // It answers in the end, so that endless hedging fails the test and does not hang it.
+  store_->SetFaults([](const RangeRequest&, size_t number) {
+    return Fault{number < 20 ? Fault::kStall : Fault::kNone};
+  });
+  EXPECT_EQ(Read(Open().get(), 0, 10).code(), Code::kUnavailable);
+}
+
 TEST_F(Faults, AReplacedObjectIsAnErrorAndNeverAMix) {
   for (const auto kind : {Fault::kNone, Fault::kIgnoreMatch}) {
     for (const uint64_t new_size : {8 * kMiB, kKiB}) {

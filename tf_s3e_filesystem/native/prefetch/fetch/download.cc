@@ -81,7 +81,8 @@ void Download::Launch(Reason reason) {
   RangeRequest request{object_->name(), 0, 0, ""};
   {
     const Lock lock(mutex_);
-    if (!done_ || (reason == Reason::kHedge && running_.size() != 1)) return;
+    if (!done_ || (reason == Reason::kHedge && (running_.size() != 1 || rival_failed_))) return;
+    rival_failed_ = false;
     if (block_) {
       request.offset = block_->offset() + written_;
       request.length = block_->size() - written_;
@@ -215,7 +216,8 @@ void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
 
   running_.erase(std::find_if(running_.begin(), running_.end(),
                               [attempt](const auto& running) { return running.get() == attempt; }));
-  if (!running_.empty()) return lock->unlock();
+  rival_failed_ = !running_.empty();
+  if (rival_failed_) return lock->unlock();
 
   if (attempt->received_ >= kFruitfulBytes) retries_.Reset();
   const auto pause = attempt->received_ >= kFruitfulBytes

@@ -29,7 +29,7 @@ class Download : public std::enable_shared_from_this<Download> {
   Download(std::shared_ptr<RemoteObject> object, std::shared_ptr<Block> block, Done done);
 
   void Start() { Launch(Reason::kFirst); }
-  // Starts a second attempt if exactly one is running.
+  // Starts a second attempt if exactly one is running, and it has not outlasted a failed rival.
   void Hedge() { Launch(Reason::kHedge); }
   void Cancel();
 
@@ -67,6 +67,8 @@ class Download : public std::enable_shared_from_this<Download> {
   uint64_t written_;
   Retries retries_;
   int damaged_replies_ = 0;
+  // A failure counts only once no attempt runs, so new hedges would put it off for ever.
+  bool rival_failed_ = false;
 };
 
 }  // namespace s3e
