@@ -135,6 +135,15 @@ def test_certificates_are_verified_unless_told_otherwise(secure, secure_minio, m
             assert read(url) == b"x"
 
 
+def test_an_untrusted_certificate_behind_a_proxy_is_named(secure, secure_minio, monkeypatch):
+    url = secure.put("verified", b"x")
+    monkeypatch.delenv("AWS_CA_BUNDLE")
+    with serving(lambda request: tunnel(request, urlsplit(secure_minio.endpoint).port)) as proxy:
+        s3e.configure(proxy=proxy, stall_timeout=1, max_attempts=1)
+        with pytest.raises(ConnectionError, match="negotiation failed.*S3E_CA_FILE"):
+            s3e.open(url)
+
+
 def test_a_folder_of_certificates(secure, secure_minio, tmp_path, monkeypatch):
     if not shutil.which("openssl"):
         pytest.skip("naming certificates by their hash needs the openssl program")

@@ -8,6 +8,7 @@
 #ifndef TF_S3E_FILESYSTEM_NATIVE_BASE_RANGE_SOURCE_H_
 #define TF_S3E_FILESYSTEM_NATIVE_BASE_RANGE_SOURCE_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -100,6 +101,9 @@ class RangeSource {
 
   // Whether a failure is likely to pass, and is not just a wrong endpoint.
   virtual bool WorthWaitingFor() const = 0;
+
+  // How much longer than a stall the source may need to say why it cannot connect.
+  virtual std::chrono::milliseconds TimeToConnect() const { return std::chrono::milliseconds(0); }
 
   // Never waits for the network. Keeps `receiver` until OnDone has returned.
   // Every failure goes to OnDone, and then the result may be null.

@@ -31,6 +31,7 @@ class Client : public std::enable_shared_from_this<Client> {
 
   // Whether the endpoint has ever answered this process, or has had no chance to for want of keys.
   bool WorthWaitingFor();
+  bool HasBeenAnswered() const { return answered_; }
 
  private:
   struct Session;

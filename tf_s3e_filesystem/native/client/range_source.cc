@@ -122,6 +122,14 @@ class ClientRangeSource : public RangeSource {
 
   bool WorthWaitingFor() const override { return client_->WorthWaitingFor(); }
 
+  // In a tunnel the CRT keeps the result of the handshake from HandshakeWaiters.
+  std::chrono::milliseconds TimeToConnect() const override {
+    const ClientConfig& config = client_->config();
+    const bool tunnelled = config.network.proxy && config.endpoint.origin.tls;
+    if (!tunnelled || client_->HasBeenAnswered()) return std::chrono::milliseconds(0);
+    return TunnelTimeout(config.network);
+  }
+
   std::unique_ptr<RangeCall> Start(const RangeRequest& range,
                                    std::shared_ptr<RangeReceiver> receiver) override {
     const auto sink = std::make_shared<RangeSink>(range, std::move(receiver), guesses_);

@@ -48,6 +48,12 @@ struct NetworkConfig {
   uint32_t max_connections = 192;
 };
 
+// Nothing else limits a proxy's answer to CONNECT. The time includes the wait for a free
+// connection and s2n's pause after a failed handshake, so it is long: a minute by default.
+inline std::chrono::milliseconds TunnelTimeout(const NetworkConfig& config) {
+  return 12 * config.connect_timeout;
+}
+
 struct EndpointConfig {
   // "{region}" in the host stands for the bucket's region.
   Origin origin;

@@ -12,10 +12,6 @@ namespace {
 // S3 closes a connection that has idled for about twenty seconds.
 constexpr uint64_t kIdleMilliseconds = 15000;
 
-// Nothing else limits a proxy's answer to CONNECT. The time includes the wait for a free
-// connection and s2n's pause after a failed handshake, so it is long: a minute by default.
-constexpr uint64_t kConnectTimeoutsForTunnel = 12;
-
 class TlsOptions {
  public:
   TlsOptions(aws_tls_ctx* context, const Origin& origin, HandshakeWaiters* waiters)
@@ -105,8 +101,7 @@ Status ConnectionPools::Create(const Origin& origin, Pool* pool) {
   options.port = origin.port;
   options.proxy_options = config_.proxy ? &proxy_options : nullptr;
   if (config_.proxy && origin.tls) {
-    options.connection_acquisition_timeout_ms =
-        kConnectTimeoutsForTunnel * config_.connect_timeout.count();
+    options.connection_acquisition_timeout_ms = TunnelTimeout(config_).count();
   }
   options.max_connections = config_.max_connections;
   options.max_connection_idle_in_milliseconds = kIdleMilliseconds;

@@ -121,7 +121,7 @@ void Download::WatchForStall(const std::shared_ptr<Attempt>& attempt, Clock::dur
 }
 
 void Download::CheckForStall(const std::shared_ptr<Attempt>& attempt) {
-  const auto timeout = object_->options().stall_timeout;
+  const auto timeout = object_->options().stall_timeout + object_->source()->TimeToConnect();
   Lock lock(mutex_);
   if (!done_ || attempt->abandoned_ || attempt->ended_) return;
   const auto silence = Clock::now() - attempt->heard_at_;
