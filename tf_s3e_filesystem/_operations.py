@@ -14,6 +14,7 @@ _EXPECTED_A_PAGE = 950  # A page holds 1,000 keys.
 _stat = entry(library, "s3e_stat")
 _list = entry(library, "s3e_list")
 _has_kms_key = entry(library, "s3e_has_kms_key")
+_would_get_kms_key = entry(library, "s3e_would_get_kms_key")
 _commit = entry(library, "s3e_commit")
 _honours_conditions = entry(library, "s3e_honours_conditions")
 _make_folders = entry(library, "s3e_make_folders")
@@ -56,6 +57,11 @@ def list_folder(
 
 def has_kms_key(url: str) -> bool:
     return bool(_has_kms_key(url=url))
+
+
+def would_get_kms_key(url: str) -> bool:
+    """Starts an upload and aborts it, since few roles may read the default of a bucket."""
+    return bool(_would_get_kms_key(url=url))
 
 
 def create(url: str, data: bytes) -> None:

@@ -130,6 +130,13 @@ def test_a_later_save_deletes_the_shards_that_an_outage_left(stored, link, monke
     assert hidden_after_save() == [".mine-0"]
 
 
+def test_a_role_that_cannot_delete_leaves_only_its_weights(stored, link):
+    refusal = {"status": 403, "code": "AccessDenied", "times": None}
+    link.inject(Fault("status", "DELETE", "^(?!.*uploadId)", **refusal))
+    new_model().save_weights(stored.url("m.weights.h5"))
+    assert (stored.listing(), stored.open_uploads()) == (["m.weights.h5"], [])
+
+
 def test_overwrite_false_still_asks(stored, monkeypatch):
     url = stored.put("m.h5", b"old")
     monkeypatch.setattr("builtins.input", lambda question: "n")

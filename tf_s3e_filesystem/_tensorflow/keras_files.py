@@ -61,15 +61,8 @@ def _staging_folder(has_kms_key: Callable[[], bool]) -> tempfile.TemporaryDirect
 
 
 def _gives_kms_keys(folder: str) -> bool:
-    """Tries with an empty object, since few roles may read a bucket's default encryption."""
-    probe = f"{folder}/.{uuid.uuid4().hex}"
     try:
-        _operations.create(probe, b"")
-        try:
-            return _operations.has_kms_key(probe)
-        finally:
-            with contextlib.suppress(PermissionError):
-                _operations.delete_file(probe)
+        return _operations.would_get_kms_key(f"{folder}/.probe")
     except PermissionError:  # The save itself may still be allowed.
         return True
 

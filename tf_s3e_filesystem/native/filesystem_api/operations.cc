@@ -14,6 +14,7 @@
 #include "tf_s3e_filesystem/native/runtime/runtime.h"
 #include "tf_s3e_filesystem/native/store/attributes.h"
 #include "tf_s3e_filesystem/native/store/commits.h"
+#include "tf_s3e_filesystem/native/store/multipart_upload.h"
 
 namespace s3e {
 namespace {
@@ -72,6 +73,19 @@ TF_INGEST_ENTRY(s3e_has_kms_key) {
     return store.Head(name, &object);
   });
   return HasEncryption(object.metadata);
+}
+
+TF_INGEST_ENTRY(s3e_would_get_kms_key) {
+  bool would = false;
+  At(request, [&](const Location& at) -> Status {
+    MultipartUpload upload(at.store, at.path.Object());
+    RETURN_IF_ERROR(upload.Start({}, {}, {}, /*may_relay=*/false));
+    RETURN_IF_ERROR(upload.AddPart(Body::Of("x")));
+    RETURN_IF_ERROR(upload.WaitForParts());
+    would = upload.HasKmsKey();
+    return Status();
+  });
+  return would;
 }
 
 TF_INGEST_ENTRY(s3e_commit) {

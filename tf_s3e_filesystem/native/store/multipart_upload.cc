@@ -14,6 +14,7 @@
 #include "tf_s3e_filesystem/native/client/protocol/encoding.h"
 #include "tf_s3e_filesystem/native/client/protocol/xml.h"
 #include "tf_s3e_filesystem/native/client/retrying.h"
+#include "tf_s3e_filesystem/native/store/attributes.h"
 #include "tf_s3e_filesystem/native/store/part_copy.h"
 
 namespace s3e {
@@ -49,6 +50,7 @@ struct MultipartUpload::Parts {
     if (!reply.status.ok()) Fail(reply.status);
     const std::lock_guard lock(mutex);
     receipts[index] = {std::string(etag), std::string(reply.Header("x-amz-checksum-crc32"))};
+    if (HasEncryption(AttributesOf(reply))) has_kms_key = true;
     in_flight.erase(index);
     changed.notify_all();
   }
@@ -63,6 +65,7 @@ struct MultipartUpload::Parts {
   std::vector<Receipt> receipts;
   std::map<size_t, std::shared_ptr<Cancellation>> in_flight;
   Status failure;
+  bool has_kms_key = false;
 };
 
 MultipartUpload::MultipartUpload(std::shared_ptr<const ObjectStore> store, ObjectName name)
@@ -115,6 +118,7 @@ Status MultipartUpload::Create(const Headers& metadata) {
     return {Code::kInternal, name_.Url() + ": the store gave no upload id"};
   }
   query_ = "uploadId=" + EncodeParameter(id);
+  parts_->has_kms_key = HasEncryption(AttributesOf(reply));
   return {};
 }
 
@@ -208,6 +212,11 @@ Status MultipartUpload::Complete(const Body& last, const Expected& expected, std
   *etag = object.etag;
   query_.clear();
   return {};
+}
+
+bool MultipartUpload::HasKmsKey() const {
+  const std::lock_guard lock(parts_->mutex);
+  return parts_->has_kms_key;
 }
 
 bool MultipartUpload::IsMadeOfParts(const ObjectInfo& object) const {

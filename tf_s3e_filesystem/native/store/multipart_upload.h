@@ -39,6 +39,9 @@ class MultipartUpload {
 
   uint64_t parts() const { return count_; }
 
+  // Whether the store has said that the object gets a KMS key. Some say so only for a part.
+  bool HasKmsKey() const;
+
  private:
   struct Parts;
   using Sender = std::function<void(const std::string& query, const std::shared_ptr<Cancellation>&,
