@@ -14,6 +14,7 @@ _EXPECTED_A_PAGE = 950  # A page holds 1,000 keys.
 _stat = entry(library, "s3e_stat")
 _list = entry(library, "s3e_list")
 _has_kms_key = entry(library, "s3e_has_kms_key")
+_would_get_kms_key = entry(library, "s3e_would_get_kms_key")
 _commit = entry(library, "s3e_commit")
 _honours_conditions = entry(library, "s3e_honours_conditions")
 _make_folders = entry(library, "s3e_make_folders")
@@ -58,6 +59,11 @@ def has_kms_key(url: str) -> bool:
     return bool(_has_kms_key(url=url))
 
 
+def would_get_kms_key(url: str) -> bool:
+    """Starts an upload and aborts it, since few roles may read the default of a bucket."""
+    return bool(_would_get_kms_key(url=url))
+
+
 def create(url: str, data: bytes) -> None:
     """Writes a small object, or raises FileExistsError."""
     _commit(url=url, data=bytes(data))
@@ -66,7 +72,7 @@ def create(url: str, data: bytes) -> None:
 def honours_conditions(folder: str) -> bool:
     """Whether only one of several simultaneous calls of `create` can succeed.
 
-    It tries, in four requests. Where the answer is no, `create` still looks before it writes.
+    It tries, in three requests. Where the answer is no, `create` still looks before it writes.
     """
     return bool(_honours_conditions(url=folder))
 

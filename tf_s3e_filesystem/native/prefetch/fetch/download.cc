@@ -81,7 +81,8 @@ void Download::Launch(Reason reason) {
   RangeRequest request{object_->name(), 0, 0, ""};
   {
     const Lock lock(mutex_);
-    if (!done_ || (reason == Reason::kHedge && running_.size() != 1)) return;
+    if (!done_ || (reason == Reason::kHedge && (running_.size() != 1 || rival_failed_))) return;
+    rival_failed_ = false;
     if (block_) {
       request.offset = block_->offset() + written_;
       request.length = block_->size() - written_;
@@ -120,7 +121,7 @@ void Download::WatchForStall(const std::shared_ptr<Attempt>& attempt, Clock::dur
 }
 
 void Download::CheckForStall(const std::shared_ptr<Attempt>& attempt) {
-  const auto timeout = object_->options().stall_timeout;
+  const auto timeout = object_->options().stall_timeout + object_->source()->TimeToConnect();
   Lock lock(mutex_);
   if (!done_ || attempt->abandoned_ || attempt->ended_) return;
   const auto silence = Clock::now() - attempt->heard_at_;
@@ -215,7 +216,8 @@ void Download::OnFailure(Attempt* attempt, const Status& status, Lock* lock) {
 
   running_.erase(std::find_if(running_.begin(), running_.end(),
                               [attempt](const auto& running) { return running.get() == attempt; }));
-  if (!running_.empty()) return lock->unlock();
+  rival_failed_ = !running_.empty();
+  if (rival_failed_) return lock->unlock();
 
   if (attempt->received_ >= kFruitfulBytes) retries_.Reset();
   const auto pause = attempt->received_ >= kFruitfulBytes
