@@ -1,5 +1,7 @@
 #include "tf_arrow_ops/native/convert/packed_rows.h"
 
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
@@ -27,6 +29,16 @@ void WithSize(int64_t bytes, const Body& body) {
     default:
       return body(std::integral_constant<size_t, sizeof(Text)>());
   }
+}
+
+// Packed rows are not read until long afterwards, and this spares loading what they overwrite.
+// `to` is aligned. Other threads see the bytes after an _mm_sfence.
+void CopyPastCaches(const char* from, int64_t bytes, char* to) {
+  int64_t at = 0;
+  for (; at + int64_t{sizeof(__m128i)} <= bytes; at += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), Load<__m128i>(from + at));
+  }
+  std::memcpy(to + at, from + at, bytes - at);
 }
 
 }  // namespace
@@ -58,18 +70,26 @@ void RowPacker::CopyStrings(const Shape& shape, Texts strings) {
 
 void RowPacker::Flush(int64_t rows, char* out) {
   const int64_t stride = layout_.row_bytes;
+  block_.resize(kBlockRows * stride);
   for (int64_t first = 0; first < rows; first += kBlockRows) {
     const int64_t count = std::min(kBlockRows, rows - first);
     for (size_t i = 0; i < columns_.size(); ++i) {
       WithSize(layout_.cells[i].bytes, [&, step = stride, rows_here = count](auto size) {
         const char* from = columns_[i] + first * size;
-        char* to = out + first * stride + layout_.cells[i].offset;
+        char* to = block_.data() + layout_.cells[i].offset;
+        // The columns are more streams than the processor follows by itself.
+        const auto next = reinterpret_cast<uintptr_t>(from) + kBlockRows * size;
+        for (size_t at = 0; at < kBlockRows * size; at += kLineBytes) {
+          __builtin_prefetch(reinterpret_cast<const void*>(next + at), 0, 2);
+        }
 #pragma GCC unroll 8
         for (int64_t row = 0; row < rows_here; ++row)
           std::memcpy(to + row * step, from + row * size, size);
       });
     }
+    CopyPastCaches(block_.data(), count * stride, out + first * stride);
   }
+  _mm_sfence();
   columns_.clear();
 }
 
@@ -85,18 +105,26 @@ UnpackedRows::UnpackedRows(const RowLayout& layout, const std::vector<Rows>& row
     const char* row = some.chunk->packed.data + some.start * stride;
     for (int64_t i = 0; i < some.count; ++i) sources.push_back(row + i * stride);
   }
+  // Each row misses the cache. Those of the next block are asked for while this one is turned.
+  int64_t asked = 0;
+  const auto ask_for = [&](int64_t more) {
+    for (const int64_t end = std::min(asked + more, count_); asked < end; ++asked) {
+      const char* row = sources[asked];
+      for (int64_t at = 0; at < stride; at += kLineBytes) __builtin_prefetch(row + at, 0, 2);
+      __builtin_prefetch(row + stride - 1, 0, 2);
+    }
+  };
+  const auto rows_a_cell = static_cast<int64_t>(kBlockRows / layout.cells.size() + 1);
+  ask_for(kBlockRows);
   std::vector<char> block(kBlockRows * stride);
   columns_ = MakeBytes(count_ * stride, 0, [&](char* out) {
     for (int64_t first = 0; first < count_; first += kBlockRows) {
       const int64_t count = std::min(kBlockRows, count_ - first);
       for (int64_t row = 0; row < count; ++row) {
-        constexpr int64_t kAhead = 16;  // Asking early lets the misses overlap.
-        const char* later = sources[std::min(first + row + kAhead, count_ - 1)];
-        for (int64_t at = 0; at < stride; at += kLineBytes) __builtin_prefetch(later + at);
-        __builtin_prefetch(later + stride - 1);
         std::memcpy(block.data() + row * stride, sources[first + row], stride);
       }
       for (const RowLayout::Cell& cell : layout.cells) {
+        ask_for(std::min(rows_a_cell, first + 2 * kBlockRows - asked));
         WithSize(cell.bytes, [&, step = stride, rows_here = count](auto size) {
           const char* from = block.data() + cell.offset;
           char* to = out + cell.offset * count_ + first * size;

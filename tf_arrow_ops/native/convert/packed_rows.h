@@ -41,7 +41,7 @@ class RowPacker final : public TensorSink {
   char* Allocate(const Shape& shape, int64_t bytes) override;
   void CopyStrings(const Shape& shape, Texts strings) override;
 
-  // Writes the rows of the tensors that it took since the last call.
+  // Writes the rows of the tensors that it took since the last call. `out` is aligned.
   void Flush(int64_t rows, char* out);
   // Whether any cell points to a string that was too long for it.
   bool points_outside() const { return points_outside_; }
@@ -51,6 +51,7 @@ class RowPacker final : public TensorSink {
 
   const RowLayout& layout_;
   std::vector<char> scratch_;
+  std::vector<char> block_;
   std::vector<const char*> columns_;
   bool points_outside_ = false;
 };
