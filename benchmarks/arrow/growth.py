@@ -12,6 +12,7 @@ from benchmarks import results
 from benchmarks.arrow.decoding import drain, read_every_byte
 from benchmarks.arrow.link import image_batches
 from benchmarks.processes import in_child, peak_bytes
+from examples.studies.timing import untuned
 
 
 def _text_batches(count: int) -> Iterator[dict[str, Any]]:
@@ -32,7 +33,7 @@ def measure(folder: str, shuffle: bool, runs: int) -> list[float]:
     dataset = arrow_ops.dataset(
         folder, batch_size=64, shuffle=shuffle, shuffle_buffer="64MiB", seed=0
     )
-    work = drain(dataset, _consume)
+    work = drain(untuned(dataset), _consume)  # The tuner's own prefetch grows with time.
     work()
     seconds = results.in_turn({"": work}, runs)[""].cpu_seconds
     return [peak_bytes() / 2**20, seconds]

@@ -158,3 +158,24 @@ def test_ctrl_c_ends_a_wait_for_a_silent_store(minio, bucket, link, tmp_path):
             assert job.wait(60) == 0
         finally:
             job.kill()
+
+
+@pytest.mark.parametrize("width", [1023, 1024, 1153, 32 << 10])
+def test_shuffled_wide_rows_keep_every_byte(tmp_path, width):
+    rows = np.random.default_rng(0).integers(1, 256, (23, width), np.uint8)
+    missing = np.arange(23) % 9 == 4
+    wide = pa.FixedSizeListArray.from_arrays(rows.ravel(), width, mask=pa.array(missing))
+    arrow_ops.write_dataset(pa.table({"id": np.arange(23), "wide": wide}), tmp_path)
+    (batch,) = arrow_ops.dataset(tmp_path, batch_size=23, shuffle=True, seed=0, fill_nulls=0)
+    rows[missing] = 0
+    np.testing.assert_array_equal(batch["wide"], rows[batch["id"]])
+
+
+@pytest.mark.parametrize("longest", [12, 30])
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_strings_of_each_length_come_whole_from_parquet(tmp_path, longest, shuffle):
+    words = [bytes(range(size, 2 * size)) for size in range(longest + 1)]
+    table = pa.table({"id": range(len(words)), "a": words, "b": words, "c": words})
+    pq.write_table(table, tmp_path / "words.parquet")
+    for batch in arrow_ops.dataset(tmp_path, batch_size=7, shuffle=shuffle).as_numpy_iterator():
+        assert batch["c"].tolist() == [words[row] for row in batch["id"]]

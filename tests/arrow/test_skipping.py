@@ -40,11 +40,12 @@ def test_only_the_damaged_rows_are_lost_and_the_place_is_logged_once(tmp_path, c
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
-def test_ignore_errors_loses_only_the_damaged_rows(tmp_path, shuffle):
+def test_ignore_errors_loses_only_the_damaged_rows(tmp_path, caplog, shuffle):
     data = arrow_ops.dataset(damaged(tmp_path, 3000), batch_size=64, shuffle=shuffle, seed=0)
     with pytest.raises(tf.errors.DataLossError):
         ids_of(data)
     assert sorted(ids_of(data.map(lambda batch: batch).ignore_errors())) == SOUND
+    assert "Skipping" not in caplog.text  # A job that stops at the error skips nothing.
 
 
 @pytest.mark.parametrize("drop_remainder", [False, True])

@@ -30,31 +30,57 @@ std::atomic<uintptr_t> slots[kSlots];
 std::atomic<size_t> next_slot{0};
 std::atomic<size_t> pooled_bytes{0};
 
+// A giant, such as a large row group, would empty the pool or not fit it. While one is in use
+// another is likely to follow, so for that long the last one to be freed is kept here.
+std::atomic<uintptr_t> spare_giant{0};
+std::atomic<int64_t> giants_in_use{0};
+
 void* AddressOf(uintptr_t block) { return reinterpret_cast<void*>(block & ~kClassMask); }
+size_t SizeOf(uintptr_t block) { return block == 0 ? 0 : SizeOfClass(block & kClassMask); }
+bool IsGiant(size_t size) { return size > kPoolBytes / 2; }
+
+void Unmap(uintptr_t block) {
+  if (block != 0) munmap(AddressOf(block), SizeOf(block));
+}
 
 void Discard(uintptr_t block) {
-  if (block == 0) return;
-  const size_t size = SizeOfClass(block & kClassMask);
-  pooled_bytes -= size;
-  munmap(AddressOf(block), size);
+  pooled_bytes -= SizeOf(block);
+  Unmap(block);
 }
 
 // Slots are overwritten in turn, so blocks of a size that nobody wants any more do not stay.
 void Release(uintptr_t block) {
-  const bool fits = (pooled_bytes += SizeOfClass(block & kClassMask)) <= kPoolBytes;
+  if (IsGiant(SizeOf(block))) {
+    Unmap(spare_giant.exchange(block));
+    if (--giants_in_use == 0) Unmap(spare_giant.exchange(0));
+    return;
+  }
+  const bool fits = (pooled_bytes += SizeOf(block)) <= kPoolBytes;
   Discard(slots[next_slot++ % kSlots].exchange(fits ? block : 0));
   if (!fits) Discard(block);
 }
 
-uintptr_t Acquire(uintptr_t size_class) {
-  const size_t size = SizeOfClass(size_class);
+// Zero if there is none.
+uintptr_t Reuse(uintptr_t size_class) {
+  if (IsGiant(SizeOfClass(size_class))) {
+    const uintptr_t block = spare_giant.exchange(0);
+    if ((block & kClassMask) == size_class) return block;
+    Unmap(block);
+    return 0;
+  }
   for (auto& slot : slots) {
     uintptr_t block = slot.load(std::memory_order_relaxed);
     if ((block & kClassMask) == size_class && slot.compare_exchange_strong(block, 0)) {
-      pooled_bytes -= size;
+      pooled_bytes -= SizeOf(block);
       return block;
     }
   }
+  return 0;
+}
+
+uintptr_t Acquire(uintptr_t size_class) {
+  if (const uintptr_t block = Reuse(size_class)) return block;
+  const size_t size = SizeOfClass(size_class);
   void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (address == MAP_FAILED) throw std::bad_alloc();
   // Large pages spare most faults, and a shuffle most misses of the TLB.
@@ -68,6 +94,7 @@ std::shared_ptr<void> Allocate(size_t size) {
   if (size > kLargestMapping) throw std::bad_alloc();
   if (size >= kSmallestMapping) {
     const uintptr_t block = Acquire(ClassFor(size));
+    if (IsGiant(SizeOf(block))) ++giants_in_use;
     return {AddressOf(block), [block](void*) { Release(block); }};
   }
   std::shared_ptr<void> memory(std::malloc(size), &std::free);

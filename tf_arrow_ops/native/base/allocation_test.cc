@@ -37,5 +37,18 @@ TEST(Allocate, AFreedBlockServesAnotherThreadUnlessItExceedsThePool) {
 
 TEST(Allocate, AnAbsurdSizeThrows) { EXPECT_THROW(Allocate(~size_t{0}), std::bad_alloc); }
 
+TEST(Allocate, KeepsAFreedGiantOnlyWhileAnotherIsInUse) {
+  constexpr size_t kGiant = size_t{300} << 20;
+  const auto first_byte = [](const std::shared_ptr<void>& block) -> char& {
+    return *static_cast<char*>(block.get());
+  };
+  std::shared_ptr<void> in_use = Allocate(kGiant);
+  first_byte(in_use) = 1;
+  first_byte(Allocate(kGiant)) = 2;
+  EXPECT_EQ(first_byte(Allocate(kGiant)), 2);
+  in_use.reset();
+  EXPECT_EQ(first_byte(Allocate(kGiant)), 0);
+}
+
 }  // namespace
 }  // namespace tf_arrow

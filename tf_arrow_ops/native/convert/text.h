@@ -42,20 +42,20 @@ class [[gnu::packed, gnu::may_alias]] Text {
  private:
   static constexpr uint32_t kLong = kInlineBytes + 1;
 
-// A call of memcpy costs more than the copy.
-static void CopyFew(const char* from, size_t size, char* to) {
-  if (size >= 8) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + size - 8, from + size - 8, 8);
-  } else if (size >= 4) {
-    std::memcpy(to, from, 4);
-    std::memcpy(to + size - 4, from + size - 4, 4);
-  } else if (size > 0) {
-    to[0] = from[0];
-    to[size / 2] = from[size / 2];
-    to[size - 1] = from[size - 1];
+  // A call of memcpy costs more than the copy.
+  static void CopyFew(const char* from, size_t size, char* to) {
+    if (size >= 8) {
+      std::memcpy(to, from, 8);
+      std::memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+      std::memcpy(to, from, 4);
+      std::memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size > 0) {
+      to[0] = from[0];
+      to[size / 2] = from[size / 2];
+      to[size - 1] = from[size - 1];
+    }
   }
-}
 
   uint32_t head_;  // The size. Or kLong plus its high half, and `rest_` starts with the low half.
   char rest_[kInlineBytes];

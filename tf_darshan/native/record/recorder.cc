@@ -43,7 +43,8 @@ void Recorder::EnterInLedger(Call call, Span span, int64_t bytes) const {
   // A close may be what sends the written bytes on, as on NFS.
   const Category category = Info(call).category;
   if (category != Category::kMeta) this_thread.wrote_last = category == Category::kWrite;
-  if ((call == Call::kClose || call == Call::kFclose) && this_thread.wrote_last) call = Call::kFflush;
+  if ((call == Call::kClose || call == Call::kFclose) && this_thread.wrote_last)
+    call = Call::kFflush;
   const int64_t origin = capture_->start_monotonic;
   ledger->EnterCall(call, {origin + span.start - lead_, origin + span.end}, bytes,
                     this_thread.runs_the_job && !this_thread.waits_for_input);
