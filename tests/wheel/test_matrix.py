@@ -38,6 +38,11 @@ tf_arrow_ops.dump({"rows": rows}, f"s3://{bucket}/{key}/object")
 stored = boto3.client("s3").get_object(Bucket=bucket, Key=f"{key}/object")["Body"].read()
 assert (tf_arrow_ops.deserialize(stored)["rows"] == rows).all()
 open("local", "wb").write(stored)
+tf.io.gfile.copy("local", f"s3://{bucket}/{key}/copy")
+tf.io.gfile.copy(f"s3://{bucket}/{key}/copy", "local", overwrite=True)
+# What stores a file that is left open differs between releases of Python.
+tf_arrow_ops.left_open = sys.modules["tf_s3e_filesystem"].open(f"s3://{bucket}/{key}/open", "w")
+tf_arrow_ops.left_open.write("text")
 
 with tf.profiler.experimental.Profile(key):
     assert tf.io.read_file(f"s3://{bucket}/{key}/object") == tf.io.read_file("local")
@@ -115,6 +120,8 @@ def test_any_import_order(installed, order, secure_minio):
     printed = installed("python", "-c", EVERY_PART, name, *ORDERS[order], server=secure_minio)
     size, _, mapped = printed.partition("\n")
     assert "libtf_s3e.so" in mapped
+    left_open = secure_minio.client().get_object(Bucket="ready", Key=f"{name}/open")
+    assert left_open["Body"].read() == b"text"
     assert "/toolchain-" not in mapped and f"{ROOT}/" not in mapped
     profile = report(installed, name, "--under=local", server=secure_minio)
     assert profile["posix"]["bytes_read"] == int(size)
