@@ -64,7 +64,7 @@ def _epoch(process: "subprocess.Popen[str]") -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench training", description=__doc__)
     parser.add_argument("--shards", type=int, default=32, help="of 77 MB each")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     isolate_environment()
     ours, theirs = Path(sys.executable), python_for("tfio")

@@ -20,6 +20,7 @@ SIDE = 224
 BATCH = 64
 CLASSES = 10
 BUCKET = "training"
+ONE_STREAM_SHARDS = 4  # They take tensorflow-io as long as all take the others.
 
 
 def _records(paths: list[str]) -> Any:
@@ -55,7 +56,8 @@ def _our_records(_: str) -> Any:
 def _tensorflow_io(_: str) -> Any:
     import tensorflow_io  # noqa: F401
 
-    return _records(tf.io.gfile.glob(f"s3://{BUCKET}/records/*"))
+    paths = tf.io.gfile.glob(f"s3://{BUCKET}/records/*")
+    return _records(paths if int(sys.argv[2]) else paths[:ONE_STREAM_SHARDS])
 
 
 def _download(scratch: str) -> Any:
