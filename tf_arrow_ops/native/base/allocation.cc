@@ -81,10 +81,19 @@ uintptr_t Reuse(uintptr_t size_class) {
 uintptr_t Acquire(uintptr_t size_class) {
   if (const uintptr_t block = Reuse(size_class)) return block;
   const size_t size = SizeOfClass(size_class);
-  void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (address == MAP_FAILED) throw std::bad_alloc();
-  // Large pages spare most faults, and a shuffle most misses of the TLB.
-  if (size >= kHugePageBytes) madvise(address, size, MADV_HUGEPAGE);
+  // Large pages spare most faults, and a shuffle most misses of the TLB. They must be aligned.
+  const size_t slack = size >= kHugePageBytes ? kHugePageBytes : 0;
+  void* mapped =
+      mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  char* address = static_cast<char*>(mapped);
+  if (slack > 0) {
+    const size_t lead = -reinterpret_cast<uintptr_t>(mapped) % kHugePageBytes;
+    if (lead > 0) munmap(address, lead);
+    address += lead;
+    munmap(address + size, slack - lead);
+    madvise(address, size, MADV_HUGEPAGE);
+  }
   return reinterpret_cast<uintptr_t>(address) | size_class;
 }
 
