@@ -37,7 +37,7 @@ size_t ThreadsFor(const Plan& plan) {
 int64_t BudgetFor(const Plan& plan) {
   const bool remote = std::any_of(plan.files.begin(), plan.files.end(),
                                   [](const Plan::File& file) { return !file.version.is_local(); });
-  return remote ? 128 << 20 : static_cast<int64_t>(LocalThreads()) * (8 << 20);
+  return remote ? 112 << 20 : static_cast<int64_t>(LocalThreads()) * (8 << 20);
 }
 
 }  // namespace
