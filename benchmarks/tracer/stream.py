@@ -45,10 +45,10 @@ def cost(paths: Sequence[str], runs: int) -> None:
     for contender in contenders:
         _one_pass(paths, contender, cold=False)
     rows, added = [], {}
-    for source, cold in (("disk", True), ("page cache", False)):
+    sources = ("disk", True, runs), ("page cache", False, runs * _MORE_WHEN_CACHED)
+    for source, cold, count in sources:
         rounds = []
-        runs *= 1 if cold else _MORE_WHEN_CACHED
-        for index in range(runs):
+        for index in range(count):
             first = index % len(contenders)  # Each pass leaves the heap warmer for the next.
             order = contenders[first:] + contenders[:first]
             rounds.append({each: _one_pass(paths, each, cold) for each in order})
@@ -56,7 +56,7 @@ def cost(paths: Sequence[str], runs: int) -> None:
             ratios = [run[each][0] / run[jobs.ALONE][0] for run in rounds]
             added[source, each] = 100 * (statistics.median(ratios) - 1)
             seconds = np.median([run[each] for run in rounds], axis=0)
-            resampled = np.random.default_rng(0).choice(ratios, (1000, runs))
+            resampled = np.random.default_rng(0).choice(ratios, (1000, count))
             error = 100 * float(np.median(resampled, axis=1).std())
             rows.append([source, each, *seconds.tolist(), added[source, each], error])
     header = ["From", "Profiler", "CPU seconds", "In stop", "% added", "Standard error"]
