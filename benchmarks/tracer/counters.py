@@ -60,5 +60,6 @@ def run(runs: int) -> None:
     table.append(["cpu_seconds, the callback alone", table[0][1], 100 * own / table[0][1], ""])
     header = ["Measure", "Without", "% added", "Standard error"]
     report("tracer-counters", "Callback's counters, training from S3", header, table)
+    target("% of CPU time added by the counters", float(table[0][2]), at_most=1)
     target("% of time added by the counters", float(table[1][2]), at_most=1)
     target("% of CPU time that the callback takes", float(table[2][2]), at_most=1)
